@@ -1,5 +1,6 @@
 """Numbers a mote's records, so that the host can tell when one is missing."""
 
+from bw_firmware.digest import CODE_DIGEST
 from bw_shared.records import format_record
 
 TYPE_CHECKING = False
@@ -18,7 +19,7 @@ class Log:
         self._mote = config["mote"]
         self.boot = boot
         self._index = 0
-        self.write(0, ["boot", config, platform])
+        self.write(0, ["boot", config, dict(platform, code=CODE_DIGEST)])
 
     def write(self, time_ms: int, record: "list[Any]") -> None:
         """`record` is a kind, then its fields."""

@@ -16,6 +16,7 @@ from beliefwire.runs.results import write_results
 from beliefwire.runs.run import open_run
 from beliefwire.trial import load_trial
 from beliefwire.trial.snapshot import Setup
+from beliefwire.verification import verify
 
 
 @pytest.fixture(params=["version-1"])
@@ -50,6 +51,16 @@ def test_a_run_gives_the_tables_that_it_gave(stored, name, tables):
     before = take_tables(run, tables)
     write_results(run)
     assert take_tables(run, tables) == before
+
+
+@pytest.mark.parametrize("name", ["track", "track-kd", "codebook", "field", "collected"])
+def test_a_run_verifies_but_for_the_rerun_of_its_code(stored, name):
+    verdict = verify(stored / "runs" / name)
+    assert verdict.passed, str(verdict)
+    checks = {check.title.split()[0]: check for check in verdict.checks}
+    assert checks["Rerun"].count == 0
+    assert "the motes ran other code" in checks["Rerun"].notes[0]
+    assert min(checks[title].count for title in ("Logs", "Inputs", "Tables", "Summary")) > 0
 
 
 def test_a_collection_gives_the_run_that_it_gave(stored):

@@ -18,6 +18,8 @@ class Entry:
     time_s: float
     config: dict[str, Any]
     record: Record
+    platform: dict[str, Any]
+    """What the boot record says of the board and its code."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,12 @@ class Run:
         return sorted(found, key=lambda entry: entry.time_s)
 
     def _entries(self, mote: MoteEntry, kinds: tuple[str, ...]) -> Iterator[Entry]:
-        config = None
+        config, platform = None, {}
         for record in self.logs[mote.number].records:
             if record.kind == "boot":
-                config = record.fields[0]
+                config, platform = record.fields[0], record.fields[-1]
             if record.kind in kinds and config is not None and record.boot in mote.clocks:
-                yield Entry(mote, mote.clocks[record.boot].time_s(record.time_ms), config, record)
+                yield Entry(mote, mote.clocks[record.boot].time_s(record.time_ms), config, record, platform)
 
 
 def open_run(folder: Path) -> Run:

@@ -1,5 +1,6 @@
 """Stages the mote packages into a folder, as a runtime or a board loads them."""
 
+import hashlib
 import re
 import subprocess
 from collections.abc import Iterator
@@ -15,6 +16,9 @@ from beliefwire import extensions
 from beliefwire.linker import link
 
 MOTE_PACKAGES = ("bw_shared", "bw_firmware")
+
+_DIGEST_MODULE = "bw_firmware.digest"
+_DIGEST_LETTERS = 12
 
 # In the order of MicroPython's py/persistentcode.h.
 _ARCHITECTURES = (
@@ -54,6 +58,18 @@ def mote_sources() -> Iterator[tuple[str, Path]]:
 
 
 def mote_code() -> dict[str, str]:
+    code = _as_written()
+    code[_DIGEST_MODULE] = code[_DIGEST_MODULE].replace('= ""', f'= "{code_digest()}"')
+    return code
+
+
+def code_digest() -> str:
+    """Of all that decides a job's bytes: `bw_shared`, with the user's motion models."""
+    shared = [f"{name}\0{text}" for name, text in _as_written().items() if name.startswith("bw_shared.")]
+    return hashlib.sha256("\0".join(sorted(shared)).encode()).hexdigest()[:_DIGEST_LETTERS]
+
+
+def _as_written() -> dict[str, str]:
     built_in = {module: source.read_text(encoding="utf-8") for module, source in mote_sources()}
     return built_in | extensions.mote_code()
 

@@ -14,6 +14,7 @@ from beliefwire.guests import guest_path
 from beliefwire.runs.run import Run, open_run
 from beliefwire.runtimes import Runtime
 from beliefwire.verification import Check
+from beliefwire.verification.code import Code
 from beliefwire.verification.tables import check_tables
 
 __all__ = ["RECORDS", "SETTINGS", "check", "summary"]
@@ -25,12 +26,20 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
     shares = read_shares(run)
     sources, in_float = Sources(run, shares), FloatCheck()
     boots, beyond_holes = unbroken_boots(run)
+    code = Code()
+    todays = [entries for entries in boots if all(map(code.is_todays, entries[:1]))]
+    for entry in run.entries("diffused"):
+        if not code.is_todays(entry):
+            sources.pieces(entry)  # traces them, as the rerun would have
     with runtime.start(guest_path("rerun_codebook")) as worker:
-        rerun = Rerun(worker, runtime.name, sources, in_float).check(boots)
+        rerun = Rerun(worker, runtime.name, sources, in_float).check(todays)
     if beyond_holes:
         rerun.notes.append(f"{beyond_holes:,} record(s) follow a hole in a log, and cannot be repeated")
     reports = check_reports(run, read_versions(shares), boots)
-    return [rerun, sources.finish(), in_float.finish(), reports, _check_tables(run)]
+    floats = in_float.finish()
+    for each in (rerun, floats):  # the floats start from the sample that the rerun keeps
+        code.note_others(each, run.entries("made", "diffusing", "diffused"), "results")
+    return [rerun, sources.finish(), floats, reports, _check_tables(run)]
 
 
 def summary(run: Run) -> dict[str, Any]:

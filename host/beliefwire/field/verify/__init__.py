@@ -15,6 +15,7 @@ from beliefwire.reference.prediction import Moments
 from beliefwire.runs.run import Run
 from beliefwire.runtimes import Runtime, Worker, WorkerError
 from beliefwire.verification import Check
+from beliefwire.verification.code import Code
 from beliefwire.verification.decoding import ROUNDING_SHARE, ROUNDING_UNITS, check_length
 from beliefwire.verification.tables import check_tables
 from bw_shared.field.solver import DOWN, LEAF_BITS
@@ -33,10 +34,13 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
     for step in logged:
         if not step.fits_the_tree():
             rerun.fail(step.entry, "the step does not fit the mote's place in the tree")
+    code = Code()
+    code.note_others(rerun, [step.entry for step in steps], "steps")
     with runtime.start_with_room(guest_path("field"), _HEAP_BYTES) as worker:
         for step in with_progress(steps, "Verifying", len(steps)):
             _check_decoding(step, decoding)
-            _check_rerun(step, worker, rerun)
+            if code.is_todays(step.entry):
+                _check_rerun(step, worker, rerun)
             in_float.add(step)
     decoding.summary = f"{decoding.count:,} messages"
     rerun.summary = f"{rerun.count:,} steps; {len(rerun.faults):,} differ"

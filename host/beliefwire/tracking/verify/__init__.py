@@ -24,6 +24,7 @@ from beliefwire.tracking.verify.filter import FilterCheck, Particles
 from beliefwire.tracking.verify.rerun import RerunCheck
 from beliefwire.tracking.verify.sources import check_sources
 from beliefwire.verification import Check
+from beliefwire.verification.code import Code
 from beliefwire.verification.decoding import decode_or_none
 from beliefwire.verification.tables import check_tables
 
@@ -38,7 +39,7 @@ _FLOAT_PARTICLES = 2048
 def check(run: Run, runtime: Runtime) -> list[Check]:
     _check_manifest(run)
     steps = [Step.of(entry) for entry in run.entries("step")]
-    in_float = _FloatChecks()
+    in_float, code = _FloatChecks(), Code()
     with runtime.start_with_room(guest_path("rerun_steps"), _HEAP_BYTES) as worker:
         decoding, rerun = DecodingCheck(worker), RerunCheck(worker, runtime.name)
         for step in with_progress(steps, "Verifying", len(steps)):
@@ -47,13 +48,18 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
             if step.sent:
                 sent = decode_or_none(step.sent.message, leader.motion.dimensions)
                 decoding.add(step, step.sent.message, leader.motion.dimensions, sent)
-            if particles := rerun.add(step):
+            if not code.is_todays(step.entry):
+                in_float.add(step, leader, None, sent)
+            elif particles := rerun.add(step):
                 in_float.add(step, leader, particles, sent)
+    repeated, filtered = rerun.finish(), in_float.filter.finish()
+    for each in (repeated, filtered):
+        code.note_others(each, [step.entry for step in steps], "steps")
     return [
         decoding.finish(),
-        rerun.finish(),
+        repeated,
         check_sources(run, steps),
-        in_float.filter.finish(),
+        filtered,
         in_float.divergence.finish(),
         check_tables(run.folder, track_tables(sent_messages(run))),
     ]
@@ -69,7 +75,8 @@ class _FloatChecks:
         self.divergence = DivergenceCheck()
         self._rng = np.random.default_rng(0)
 
-    def add(self, step: Step, leader: Leader, particles: Particles, sent: Components | None) -> None:
+    def add(self, step: Step, leader: Leader, particles: Particles | None, sent: Components | None) -> None:
+        """`particles` are the rerun's, if the step could be repeated."""
         dimensions, readings = leader.motion.dimensions, step.float_readings()
         bounds = centred_bounds(step.settings, dimensions)
         if step.start and not is_forgotten(step.age_ms / 1000, step.start.doubt):
@@ -82,8 +89,9 @@ class _FloatChecks:
         else:
             start = leader.ignorance(readings)
             prediction = predict(leader.motion, start, 0.0)
-        self.filter.add_prediction(step, Moments.of_mixture(start), prediction, particles)
-        self.filter.add_weighing(step, leader, particles)
+        if particles:
+            self.filter.add_prediction(step, Moments.of_mixture(start), prediction, particles)
+            self.filter.add_weighing(step, leader, particles)
         if sent:
             exact = posterior(leader, prediction, readings, step.softening, _FLOAT_PARTICLES, self._rng)
             self.divergence.add(step, prediction, exact, particles, sent.in_box(bounds))
