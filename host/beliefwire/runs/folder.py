@@ -1,6 +1,7 @@
 """Makes a run's folder and writes its tables."""
 
 import csv
+import io
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,6 +11,9 @@ from typing import Any
 
 from beliefwire.errors import InputError
 from beliefwire.inputs.names import FORMULA_STARTS
+from beliefwire.storage import write_durably
+
+SUMMARY_NAME = "summary.json"
 
 
 def claim_folder(folder: Path) -> None:
@@ -44,10 +48,11 @@ def as_text(name: str) -> str:
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(as_text, header))
-        writer.writerows(rows)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_text, header))
+    writer.writerows(rows)
+    write_durably(path, text.getvalue().encode())
 
 
 def write_tables(folder: Path, tables: Mapping[str, Sequence[Sequence[str]]]) -> None:
@@ -58,4 +63,13 @@ def write_tables(folder: Path, tables: Mapping[str, Sequence[Sequence[str]]]) ->
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:
     text = json.dumps({"version": 1, **summary}, indent=1, allow_nan=False)
-    (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
+    write_durably(folder / SUMMARY_NAME, f"{text}\n".encode())
+
+
+def stored_summary_version(folder: Path, latest: int) -> int:
+    """`latest` unless the folder holds a summary that names an earlier one."""
+    try:
+        version = json.loads((folder / SUMMARY_NAME).read_bytes())["version"]
+    except (OSError, ValueError, RecursionError, LookupError, TypeError):
+        return latest
+    return int(version) if version in range(1, latest) else latest

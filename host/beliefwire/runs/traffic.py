@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from beliefwire.configuration.radios import MAX_AIR_BYTES
 from bw_shared.airtime import airtime_us
-from bw_shared.frames import SEAL_BYTES
+from bw_shared.frames import HEADER_BYTES, SEAL_BYTES
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,13 @@ class Traffic:
     @property
     def bits(self) -> int:
         return self.payload_bits + self.overhead_bits
+
+
+def forwarding(
+    radio: dict[str, Any], counts: Iterable[int], reading_bytes: int, most_per_frame: int | None = None
+) -> Traffic:
+    """Raw readings sent one hop, in frames as full as is allowed. `counts` has each mote's readings."""
+    fitting = (MAX_AIR_BYTES[radio["kind"]] - SEAL_BYTES - HEADER_BYTES) // reading_bytes
+    batch = min(fitting, most_per_frame or fitting)
+    batches = (min(batch, count - sent) for count in counts for sent in range(0, count, batch))
+    return Traffic.of(((radio, HEADER_BYTES + size * reading_bytes) for size in batches), HEADER_BYTES)

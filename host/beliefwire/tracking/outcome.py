@@ -1,5 +1,6 @@
 """Everything that a tracking run's logs say, gathered for its summary, report and figures."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -7,14 +8,17 @@ import numpy as np
 
 from beliefwire.errors import InputError
 from beliefwire.inputs.recording import Truth
+from beliefwire.runs.folder import stored_summary_version
 from beliefwire.runs.run import Run
 from beliefwire.runs.traffic import Traffic
 from beliefwire.runs.truth import load_truth
 from beliefwire.tracking.accuracy import Accuracy, measure_accuracy
 from beliefwire.tracking.steps import Message, leading_messages, sent_messages
-from beliefwire.tracking.traffic import compare_traffic
+from beliefwire.tracking.traffic import compare_traffic, unbatched_readings
 from bw_shared.frames import SEAL_BYTES
 from bw_shared.track.belief import BELIEF_HEADER_BYTES
+
+SUMMARY_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,14 @@ class Outcome:
     def mean_bits(self) -> float:
         return self.traffic["beliefs"].payload_bits / max(len(self.messages), 1)
 
-    def summary(self) -> dict[str, Any]:
-        accuracy, manifest = self.accuracy, self.run.manifest
+    def summary(self, version: int | None = None) -> dict[str, Any]:
+        """By default in the version of the run's own summary.json, which can then be checked against it."""
+        accuracy, manifest, traffic = self.accuracy, self.run.manifest, self.traffic
+        version = version or stored_summary_version(self.run.folder, SUMMARY_VERSION)
+        if version == 1:
+            traffic = traffic | {"raw_readings": unbatched_readings(self.reading_count, self.config)}
         return {
+            "version": version,
             "job": manifest.job,
             "source": manifest.source,
             **manifest.conditions,
@@ -57,7 +66,7 @@ class Outcome:
             "held_rmse_m": accuracy and accuracy.held_rmse_m,
             "median_error_m": accuracy and accuracy.median_error_m,
             "coverage_90": accuracy and accuracy.coverage(0.9),
-            "traffic": {scheme: asdict(traffic) for scheme, traffic in self.traffic.items()},
+            "traffic": {scheme: asdict(each) for scheme, each in traffic.items()},
         }
 
 
@@ -67,7 +76,8 @@ def read_outcome(run: Run) -> Outcome:
         raise InputError(f"{run.folder}: no log holds the start of a tracking mote")
     messages = sent_messages(run)
     track = leading_messages(messages)
-    reading_times_s = np.array([entry.time_s for entry in run.entries("reading")])
+    readings = run.entries("reading")
+    reading_times_s = np.array([entry.time_s for entry in readings])
     start_s, end_s = reading_times_s[[0, -1]].tolist() if len(reading_times_s) else (0.0, 0.0)
     truth = load_truth(run.folder)
     return Outcome(
@@ -81,5 +91,7 @@ def read_outcome(run: Run) -> Outcome:
         track=track,
         truth=truth,
         accuracy=measure_accuracy(track, reading_times_s, truth) if truth else None,
-        traffic=compare_traffic(messages, len(reading_times_s), configs[-1]),
+        traffic=compare_traffic(
+            messages, Counter(each.mote.number for each in readings).values(), configs[-1]
+        ),
     )

@@ -6,13 +6,14 @@ from beliefwire.runs.folder import write_summary, write_tables
 from beliefwire.runs.run import Run
 from beliefwire.tracking import figures
 from beliefwire.tracking.accuracy import SETTLE_S
-from beliefwire.tracking.outcome import Outcome, read_outcome
+from beliefwire.tracking.outcome import SUMMARY_VERSION, Outcome, read_outcome
 from beliefwire.tracking.tables import track_tables
+from beliefwire.tracking.traffic import READINGS_PER_FRAME
 
 _SCHEMES = {
     "beliefs": "Beliefs, as sent",
     "all_particles": "All particles at each hop (estimated)",
-    "raw_readings": "Each raw reading, one hop (estimated)",
+    "raw_readings": f"Forwarding raw readings, {READINGS_PER_FRAME} to a frame, one hop (estimated)",
 }
 
 
@@ -30,7 +31,7 @@ def write(run: Run) -> str:
 def write_data(outcome: Outcome) -> None:
     """All but the report."""
     write_tables(outcome.run.folder, track_tables(outcome.messages))
-    write_summary(outcome.run.folder, outcome.summary())
+    write_summary(outcome.run.folder, outcome.summary(SUMMARY_VERSION))
 
 
 def _facts(outcome: Outcome) -> dict[str, str]:
@@ -92,8 +93,9 @@ def _traffic_section(outcome: Outcome) -> Section:
         rows.append((_SCHEMES[scheme], *counts, f"{each.airtime_s:,.2f}"))
     text = (
         f"Airtime is computed from frame lengths, for {outcome.config['radio']['kind']}, with 16 bits to a "
-        f"coordinate or reading. {outcome.silent_steps:,} more steps had no news and sent nothing. "
-        "A raw reading is smaller than a belief, but each must reach one computer that runs the filter; "
+        f"coordinate or reading, and 8 more for a reading's age. {outcome.silent_steps:,} more steps had no "
+        "news and sent nothing. Raw readings wait for their batch, and must all reach one computer that runs "
+        "the filter; "
         "beliefs leave the estimate with every mote."
     )
     return Section("Bits and airtime", text, table=rows)
