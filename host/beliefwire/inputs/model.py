@@ -13,11 +13,15 @@ from beliefwire.inputs.recording import MAX_DISTANCE_M, MAX_MOTES
 from beliefwire.inputs.toml import Section, VersionOne, check, read_toml
 from beliefwire.reference.motion import MotionKind, MotionModel
 from beliefwire.reference.sensor import SensorKind, SensorModel
+from beliefwire.storage import write_durably
+from beliefwire.tracking.widening import Widening
 
 FORMAT_VERSION = 1
 MAX_SPEED_M_S = 50.0
 MAX_WANDER = 50.0
 MIN_TRUST = 0.02
+MAX_WIDENING_FACTOR = 100.0
+MAX_WIDENING_FLOOR_M = 1000.0
 DEFAULT_REACH_M = 1000.0
 VELOCITY_TIME_LIMITS_S = (0.1, 600.0)
 SCALE_LIMITS = {"range": (0.5, 2.0), "rssi": (-80.0, -3.0)}
@@ -103,12 +107,22 @@ class TargetSection(Section):
     )
 
 
+class WideningSection(Section):
+    factor: float = Field(
+        default=1.0, ge=1, le=MAX_WIDENING_FACTOR, description="on the deviations that are reported"
+    )
+    floor_m: float = Field(
+        default=0.0, ge=0, le=MAX_WIDENING_FLOOR_M, description="a further deviation, in every direction"
+    )
+
+
 class _ModelFile(Section):
     version: VersionOne
     range: RangeSection | None = None
     rssi: RssiSection | None = None
     motion: MotionSection = MotionSection()
     target: TargetSection = TargetSection()
+    widening: WideningSection = WideningSection()
 
     @model_validator(mode="after")
     def _has_one_sensor(self) -> Self:
@@ -125,6 +139,7 @@ class Model(Section):
     height_m: float | None = None
     """None stands for the motes' mean height."""
     reach_m: float = DEFAULT_REACH_M
+    widening: Widening = Widening()
 
 
 def default_model(sensor_kind: SensorKind) -> Model:
@@ -144,6 +159,7 @@ def model_text(model: Model) -> str:
         kind: dict(zip(keys, values, strict=True)),
         "motion": vars(model.motion),
         "target": {"height_m": model.height_m, "reach_m": model.reach_m},
+        "widening": vars(model.widening),
     }
     document = tomlkit.document()
     document.add(tomlkit.comment("A beliefwire tracking model."))
@@ -154,10 +170,10 @@ def model_text(model: Model) -> str:
 
 
 def save_model(model: Model, path: Path | str) -> None:
-    """Write `model` to `path`, replacing any file there."""
+    """Write `model` to `path`, replacing any file there in one step."""
     text = model_text(model)
     try:
-        Path(path).write_text(text, encoding="utf-8")
+        write_durably(Path(path).resolve(), text.encode())
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from error
 
@@ -170,6 +186,7 @@ def _from_file(file: _ModelFile) -> Model:
         motion=MotionModel(**file.motion.model_dump()),
         height_m=file.target.height_m,
         reach_m=file.target.reach_m,
+        widening=Widening(**file.widening.model_dump()),
     )
 
 

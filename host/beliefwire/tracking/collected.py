@@ -12,6 +12,7 @@ from beliefwire.inputs.recording import TrackingRecording
 from beliefwire.runs.manifest import MANIFEST_NAME
 from beliefwire.runs.run import open_run
 from beliefwire.tracking.records import RECORDS, Settings, float_leader
+from beliefwire.tracking.widening import Widening
 from beliefwire.verification import Check
 from beliefwire.verification.shapes import keep_usable
 from beliefwire.wording import listed
@@ -52,5 +53,6 @@ def as_collected(folder: Path) -> tuple[Model, dict[str, Any]] | None:
         motion=last.motion,
         height_m=float(positions_m[-1, 2] - last.position_m[2]),
         reach_m=float(last.box_radius_m - np.ptp(positions_m[:, :2], axis=0).max() / 2 - 0.001),
+        widening=Widening.of(boots[-1].config["track"]),
     )
     return model, boots[-1].config["radio"]

@@ -49,6 +49,7 @@ class Settings(Shape):
     height_mm: _Signed
     sensor: _Sensor
     motion: _Motion
+    widening: Annotated[list[_Count], Field(min_length=2, max_length=2)] = Field(default=[1000, 0])
 
 
 def _holds_belief(frame: bytes) -> bytes:

@@ -83,6 +83,7 @@ def track_settings(
                 "velocity_time_ms": round(1000 * motion.velocity_time_s),
                 "wander_um_per_sqrt_s": round(1e6 * motion.wander_m_per_sqrt_s),
             },
+            **model.widening.as_settings(),
         }
         for name, position_m in zip(names, positions_m, strict=True)
     ]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from beliefwire.runs.run import Entry, Run
 from beliefwire.tracking.settings import Box
+from beliefwire.tracking.widening import Widening
 from bw_shared.mixture import GRID_BITS
 from bw_shared.track.belief import Belief, parse_belief, replaces
 from bw_shared.track.turns import keep_ms
@@ -24,6 +25,7 @@ class Message:
     bounds: Bounds
     mean_m: NDArray[np.float64]
     covariance_m2: NDArray[np.float64]
+    """As it is reported, which is widened if the model says so."""
 
     @property
     def time_s(self) -> float:
@@ -42,7 +44,8 @@ def sent_messages(run: Run) -> list[Message]:
             shared = deviation_x * deviation_y * np.clip(correlation / 2**20, -0.999999, 0.999999)
             covariance_m2 = unit_m**2 * np.array([[deviation_x**2, shared], [shared, deviation_y**2]])
             mean_m = np.array([low for low, _ in bounds[:2]]) + unit_m * np.array(mean[:2])
-            messages.append(Message(entry, belief, bounds, mean_m, covariance_m2))
+            reported_m2 = Widening.of(entry.config["track"]).reported(covariance_m2)
+            messages.append(Message(entry, belief, bounds, mean_m, reported_m2))
     return messages
 
 
