@@ -19,6 +19,8 @@ NOISE = {
     b"ESP-ROM:esp32s3-20210327\r\nMPY: soft reboot\r\n"
     b"MicroPython v1.29.0 on 2026-08-24; Generic ESP32 module with ESP32\r\n",
     "brown-out": b"\r\nBrownout detector was triggered\r\n\r\n",
+    "bootloader": b"rst:0x1 (POWERON),boot:0x0 (DOWNLOAD(USB/UART0))\r\nwaiting for download\r\n",
+    "corrupt filesystem": b"The filesystem appears to be corrupted. If you had important data there, you\r\n",
     "panic": b"Guru Meditation Error: Core  1 panic'ed (LoadProhibited). Exception was unhandled.\r\n"
     b"> Backtrace:0x400d1234:0x3ffb00100x400d5678:0x3ffb0030 |<-CORRUPTED\r\n",
     "watchdog": b"\x1b[0;31mE (20148) task_wdt: Task watchdog got trig\xfe\x80red.\x1b[0m\r\n"

@@ -123,7 +123,8 @@ class Batch:
             tell("writing MicroPython", 0)
             if has_filesystem(found, self._switchboard) and not (found.contents or order.consented):
                 self._let_go(found)
-                raise InputError(f"It holds files, but no MicroPython answers to list them. {_KEPT}")
+                unlisted = "It holds files, but no MicroPython answers to list them."
+                raise InputError(" ".join(filter(None, (unlisted, found.diagnosis, _KEPT))))
             image = self._supplies.images[order.mote.board.chip]
             device = self._switchboard.device(found.port)
             esptool.erase_and_write(device, image, partial(tell, "writing MicroPython"))

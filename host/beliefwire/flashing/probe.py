@@ -26,6 +26,8 @@ class Found:
     """None unless MicroPython answers."""
     flash_start: bytes | None
     """None if a receipt made it needless to enter the bootloader."""
+    diagnosis: str | None = None
+    """Why MicroPython does not answer, if the board said."""
 
     def runs(self, image: Image) -> bool:
         if self.contents and self.contents.receipt:
@@ -54,9 +56,12 @@ def probe(port: Port, switchboard: Switchboard) -> Found:
     try:
         with visit(port.device) as repl:
             contents = read_contents(repl)
-    except NoAnswerError:
-        reading = esptool.read_flash(port.device, 0, _START_BYTES)
-        return Found(port, reading.mac, reading.chip_title, None, reading.data)
+    except NoAnswerError as silence:
+        try:
+            reading = esptool.read_flash(port.device, 0, _START_BYTES)
+        except esptool.BootloaderError as error:
+            raise esptool.BootloaderError(f"{silence.diagnosis or ''} {error}".strip()) from error
+        return Found(port, reading.mac, reading.chip_title, None, reading.data, silence.diagnosis)
     if contents.receipt:
         return Found(port, contents.mac, CHIPS[contents.receipt["chip"]].title, contents, None)
     reading = switchboard.reach(port, lambda device: _read(device, contents.mac, 0, _START_BYTES))

@@ -1,6 +1,7 @@
 """A board's raw REPL, through mpremote, with the patience that real boards need."""
 
 import base64
+import re
 import struct
 import time
 from collections.abc import Iterator
@@ -12,18 +13,31 @@ from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
 from beliefwire.errors import InputError
+from beliefwire.usb.console_signs import RESET_BANNER, diagnose
 from beliefwire.usb.ports import opened_port
 
 WAKE_S = 5.0  # some boards ignore input for 2 s after their port opens, and then have to boot
 _RETRY_S = 0.5
 _ANSWER_S = 10.0
 _RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n"
+_END = b"\x04"
 _CHUNK_BYTES = 1536
+_SILENCE_REMEDY = (
+    "It may sit in its bootloader: press its RST button, check the cable, and run the command again. "
+    "A new board needs `beliefwire flash` first."
+)
 _LINE_ERRORS = (TransportError, OSError, struct.error)  # the last is mpremote's on a reply cut short
 
 
 class NoAnswerError(InputError):
     """No MicroPython answers on a port, or it has stopped answering."""
+
+    diagnosis: str | None = None
+    """What the board's own text shows to be wrong, with the remedy."""
+
+
+class CutShortError(NoAnswerError):
+    """The board restarted, or its port vanished, in the middle of some code."""
 
 
 class _Transport(SerialTransport):  # type: ignore[misc]
@@ -38,6 +52,8 @@ class _Transport(SerialTransport):  # type: ignore[misc]
 class Repl:
     def __init__(self, port: serial.Serial) -> None:
         self._transport = _Transport(port)
+        self._printed = bytearray()  # while it was woken or watched
+        self._is_lost = False
 
     def run(self, code: str, timeout_s: float = _ANSWER_S) -> str:
         """What the code printed. Users' text must enter `code` through `repr` only."""
@@ -45,6 +61,26 @@ class Repl:
         if error:
             raise TransportExecError(output, error.decode(errors="replace"))
         return str(output.decode(errors="replace"))
+
+    def run_watched(self, code: str, timeout_s: float) -> str:
+        """For code that may bring the board down. mpremote would wait for as long as the next boot prints."""
+        self._transport.exec_raw_no_follow(code)
+        self._printed.clear()
+        deadline_s = time.monotonic() + timeout_s
+        try:
+            while self._printed.count(_END) < 2:  # after the output, and after the error
+                line = self._read_until((b"\n", _END), deadline_s - time.monotonic())
+                if re.search(RESET_BANNER.encode(), line):
+                    raise TransportError("it restarted")
+                if not line:
+                    raise TransportError("it fell silent")
+        except _LINE_ERRORS as error:
+            self._is_lost = True
+            raise CutShortError(f"({error}). {diagnose(bytes(self._printed)) or ''}".strip()) from error
+        output, complaint, _ = bytes(self._printed).split(_END)
+        if complaint:
+            raise TransportExecError(output, complaint.decode(errors="replace"))
+        return output.decode(errors="replace")
 
     def evaluate(self, expression: str) -> Any:
         return self._transport.eval(expression)
@@ -83,20 +119,24 @@ class Repl:
             heard = heard[-len(_RAW_PROMPT) :] + self._read_until(_RAW_PROMPT, _RETRY_S)
         self.soft_reset()
         port.timeout = _ANSWER_S
+        self._printed.clear()  # it has got over whatever that showed
 
     def _restart(self) -> None:
+        if self._is_lost:
+            return
         self._transport.serial.timeout = _RETRY_S
         self._transport.exec_raw_no_follow("import machine\nmachine.reset()")
 
     def _expect(self, ending: bytes, timeout_s: float) -> bool:
         return self._read_until(ending, timeout_s).endswith(ending)
 
-    def _read_until(self, ending: bytes, timeout_s: float) -> bytes:
+    def _read_until(self, ending: bytes | tuple[bytes, ...], timeout_s: float) -> bytes:
         # mpremote's version never gives up on a board that prints without a pause.
         heard = bytearray()
         deadline_s = time.monotonic() + timeout_s
         while not heard.endswith(ending) and time.monotonic() < deadline_s:
             heard += self._transport.serial.read(1)
+        self._printed += heard
         return bytes(heard)
 
 
@@ -115,7 +155,9 @@ def visit(device: str) -> Iterator[Repl]:
         except TransportExecError as error:
             raise InputError(f"The board raised an error:\n{error.error_output.strip()}") from error
         except _LINE_ERRORS as error:
-            raise NoAnswerError(
-                f"MicroPython does not answer on {device} ({error}). Press the board's RST button, "
-                "check the cable, and run the command again. A new board needs `beliefwire flash` first."
-            ) from error
+            diagnosis = diagnose(bytes(repl._printed))
+            failure = NoAnswerError(
+                f"MicroPython does not answer on {device} ({error}). {diagnosis or _SILENCE_REMEDY}"
+            )
+            failure.diagnosis = diagnosis
+            raise failure from error

@@ -8,8 +8,9 @@ from typing import Any
 from beliefwire.api.codec import ENCODING
 from beliefwire.boards.battery import FITTED_MV
 from beliefwire.flashing.contents import read_identity
-from beliefwire.flashing.repl import Repl
+from beliefwire.flashing.repl import CutShortError, Repl
 from beliefwire.trial import Mote, Trial
+from beliefwire.usb.console_signs import GENTLE_WIFI_DBM, GENTLE_WIFI_HINT
 from bw_shared.airtime import DutyAccount
 from bw_shared.kernels import load_kernels
 from bw_shared.vectors import codec_vectors
@@ -29,7 +30,11 @@ def run_selftest(repl: Repl, trial: Trial, mote: Mote) -> Verdict:
         return Verdict(failures=["Its firmware is not completely installed. Run `beliefwire flash`."])
     config = json.loads(repl.read("config.json"))
     timeout_s = _COMPUTING_S + DutyAccount(config["radio"], 0).clear_ms / 1000
-    output = repl.run("from bw_firmware.selftest import selftest\nselftest()", timeout_s)
+    try:
+        output = repl.run_watched("from bw_firmware.selftest import selftest\nselftest()", timeout_s)
+    except CutShortError as error:
+        hints = [] if GENTLE_WIFI_HINT in str(error) else _power_hints(trial)
+        return Verdict(failures=[f"Its self-test was cut short {error}"], warnings=hints)
     verdict = judge(json.loads(output.splitlines()[-1]), trial, mote)
     if not read_identity(repl).has_key(trial.key()):
         verdict.failures.append("It holds another key than the trial's. Run `beliefwire flash`.")
@@ -51,6 +56,9 @@ def judge(report: dict[str, Any], trial: Trial, mote: Mote) -> Verdict:
     if radio["error"] or not radio["sent"]:
         cause = radio["error"] or "nothing was sent"
         failures.append(f"Its radio does not work: {cause}. Is this board really a {mote.board.title}?")
+        warnings += _power_hints(trial)
+    elif mote.board.chip == "esp32c3" and not radio["replies"]:
+        warnings += [f"If other motes are on, they did not hear it. {hint}" for hint in _power_hints(trial)]
     if not report["native"]:
         warnings.append("Its kernels run as bytecode, which is many times slower than native code.")
     if trial.file.kernels == "ulab" and report["kernels"] != "ulab":
@@ -67,6 +75,13 @@ def judge(report: dict[str, Any], trial: Trial, mote: Mote) -> Verdict:
         facts.append(f"battery {report['battery_mv'] / 1000:.2f} V")
     facts.append(f"ping answered by {', '.join(replies) or 'nobody'}")
     return Verdict(", ".join(facts), failures, warnings)
+
+
+def _power_hints(trial: Trial) -> list[str]:
+    quarter_dbm = trial.radio.get("power_quarter_dbm")
+    if trial.radio["kind"] != "espnow" or (quarter_dbm and quarter_dbm <= 4 * GENTLE_WIFI_DBM):
+        return []
+    return [f"Some cheap boards send nothing, or restart, at full Wi-Fi power: {GENTLE_WIFI_HINT}."]
 
 
 def blink(repl: Repl, duration_s: int) -> bool:

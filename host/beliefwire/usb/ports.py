@@ -24,7 +24,8 @@ VIRTUAL_VARIABLE = "BELIEFWIRE_PORTS"
 """Names a folder of virtual boards' ports. While it is set no real port is listed, so none can be erased."""
 
 _SILICON_LABS = 0x10C4
-_BOARD_VENDORS = (_SILICON_LABS, 0x1A86, 0x303A, 0x0403)  # WCH, Espressif and FTDI too
+# WCH, Espressif, FTDI, and Seeed, whose XIAO leaves the factory under its maker's number.
+_BOARD_VENDORS = (_SILICON_LABS, 0x1A86, 0x303A, 0x0403, 0x2886)
 
 NO_PORT_REMEDY = (
     "No board was found on USB. If one is plugged in and lit, its cable probably carries power only: "

@@ -7,17 +7,9 @@ from collections import defaultdict
 from beliefwire.runs.logs import Finding
 from beliefwire.runs.manifest import MoteEntry
 from beliefwire.runs.run import Run
+from beliefwire.usb.console_signs import SIGNS, Sign, sign_of
 from beliefwire.verification.verdict import Check, Fault
 
-# What an ESP32 prints by itself, gravest first. Terminals may put a time or a colour code before it.
-_CONSOLE_SIGNS = {
-    "brown-out": re.compile(r"Brownout detector|BROWN_?OUT_R|BOD:"),
-    "panic": re.compile(r"Guru Meditation|A fatal error occurred|abort\(\) was called|Backtrace:"),
-    "watchdog": re.compile(r"task_wdt|rst:0x\w+ \(\w*WDT"),
-    "Python traceback": re.compile(r"Traceback \(most recent call last\)"),
-    "boot banner": re.compile(r"ets \w{3} +\d+ \d{4}|ESP-ROM:|rst:0x|MicroPython v\d|MPY: soft reboot"),
-    "other text": re.compile(""),
-}
 _MOST_QUOTED = 80
 
 
@@ -63,12 +55,12 @@ def _describe_events(events: list[Finding]) -> list[str]:
 
 
 def _describe_foreign(lines: list[Finding]) -> list[str]:
-    found: defaultdict[str, list[Finding]] = defaultdict(list)
+    found: defaultdict[Sign, list[Finding]] = defaultdict(list)
     for line in lines:
-        found[next(name for name, sign in _CONSOLE_SIGNS.items() if sign.search(line.text))].append(line)
+        found[sign_of(line.text)].append(line)
     return [
-        f"{name}, {len(found[name]):,} line(s), first in {first.file}, line {first.line}: "
-        f"{first.text[:_MOST_QUOTED]}"
-        for name in _CONSOLE_SIGNS
-        for first in found[name][:1]
+        f"{sign.name}, {len(found[sign]):,} line(s), first in {first.file}, line {first.line}: "
+        f"{first.text[:_MOST_QUOTED]}" + (f" ({sign.advice})" if sign.advice else "")
+        for sign in SIGNS
+        for first in found[sign][:1]
     ]

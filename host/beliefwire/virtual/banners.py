@@ -4,6 +4,7 @@ from beliefwire.virtual.image import CHIPS
 
 BLANK = b"invalid header: 0xffffffff\r\n"
 BROWN_OUT = b"\r\nBrownout detector was triggered\r\n\r\n"
+DOWNLOAD_MODE = b"rst:0x1 (POWERON),boot:0x0 (DOWNLOAD(USB/UART0))\r\nwaiting for download\r\n"
 PANIC = (
     b"\r\nA fatal error occurred. The crash dump printed below may be used to help\r\n"
     b"Guru Meditation Error: Core  1 panic'ed (LoadProhibited). Exception was unhandled.\r\n\r\n"

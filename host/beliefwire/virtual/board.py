@@ -109,7 +109,9 @@ class Board:
             return
         self._halt()
         self.print(banners.rom_banner(self.spec.chip, cause))
-        if self.flash.is_bootable():
+        if self.spec.boot_held:
+            self.print(banners.DOWNLOAD_MODE)
+        elif self.flash.is_bootable():
             self._start_micropython(cause)
         else:
             self.print(banners.BLANK)

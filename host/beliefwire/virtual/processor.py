@@ -125,6 +125,9 @@ class Processor:
     def _on_request(self, request: list[Any]) -> None:
         self._request_id, sent, (kind, *arguments) = request
         timeline = self._to.timeline
+        if self._hidden:  # it is held up before the greeting, so this is the start-up's own text
+            self._to.print(_BARE_NEWLINE.sub(b"\r\n", self._hidden))
+            self._hidden = b""
         if not self.is_computing:  # a command at the REPL
             self.is_awaited = True
             self._restart_clock()

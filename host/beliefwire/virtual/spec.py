@@ -29,3 +29,5 @@ class BoardSpec:
     """How long it ignores input after its port opens."""
     reboots_on_open: bool = False
     reboots_on_close: bool = False
+    boot_held: bool = False
+    """Its BOOT pin is low, so every reset ends in the bootloader."""
