@@ -41,7 +41,9 @@ def test_supplies_and_batteries_are_switched_at_the_right_level():
     assert find_board("Heltec V2").table()["power"] == [[21, 0]]
     assert find_board("t3_tcxo").table()["power"] == [[33, 1]]
     assert find_board("t-beam-sx1262").table()["pmu"] == {"sda": 21, "scl": 22}
-    assert find_board("heltec-v3").table()["battery"] == {"pin": 1, "scale_milli": 4900, "enable": [37, 0]}
+    assert find_board("heltec-v3").table()["battery"] == {"pin": 1, "scale_milli": 5120, "enable": [37, 0]}
+    for name in ("heltec-v3", "heltec-v3.2"):
+        assert find_board(name).battery.divider == pytest.approx(4.9 * 1.045, abs=0.001)
     assert find_board("heltec-v3.2").table()["battery"]["enable"] == [37, 1]
 
 
