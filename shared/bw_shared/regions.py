@@ -7,8 +7,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Region = tuple[Any, tuple[int, ...], int, int | None]
+
+WIFI_DBM = (2, 20)  # what ESP-IDF takes
+_JAPAN = "AS923-JP"
+# Semtech's -80 dBm in 200 kHz, less 2 dB since a LoRa receiver hears only 125 kHz of that.
+_FREE_CHANNEL_DBM = -82
+
+
+def _as923(first_khz: int, eirp_dbm: int = 16) -> "Region":
+    """A plan's two default channels, which are 200 kHz wide."""
+    bands = ((first_khz - 100, first_khz + 100, 10_000), (first_khz + 100, first_khz + 300, 10_000))
+    return bands, (125,), eirp_dbm, 400
+
+
 # Sub-bands as (lowest kHz, highest kHz, duty in ppm), bandwidths in kHz, dBm EIRP, and dwell time in ms.
-REGIONS: "dict[str, tuple[Any, tuple[int, ...], int, int | None]]" = {
+REGIONS: "dict[str, Region]" = {
     "EU868": (
         (
             (863_000, 865_000, 1000),
@@ -23,14 +37,21 @@ REGIONS: "dict[str, tuple[Any, tuple[int, ...], int, int | None]]" = {
         None,
     ),
     "US915": (((902_000, 928_000, None),), (500,), 30, None),  # narrower channels would have to hop
-    "AS923": (((923_100, 923_300, 10_000), (923_300, 923_500, 10_000)), (125,), 16, 400),
+    "AS923": _as923(923_200),
+    "AS923-1": _as923(923_200),
+    "AS923-2": _as923(921_400),
+    "AS923-3": _as923(916_600),
+    "AS923-4": _as923(917_300),
+    _JAPAN: _as923(923_200, 13),
 }
 
 
 def lawful(radio: "dict[str, Any]") -> "dict[str, Any]":
-    """The table with the duty cycle that binds it, or ValueError that says what would fit."""
+    """The table with its duty cycle and any duty to listen, or ValueError that says what would fit."""
     if radio["kind"] == "espnow":
         _require_range(radio, "channel", 1, 11)
+        if "power_quarter_dbm" in radio:
+            _require_range(radio, "power_quarter_dbm", 4 * WIFI_DBM[0], 4 * WIFI_DBM[1])
         _require_range(radio, "max_frame_bytes", HEADER_BYTES, 250 - SEAL_BYTES)
         return dict(radio, duty_ppm=radio.get("duty_ppm"))
     if radio.get("region") not in REGIONS:
@@ -56,6 +77,8 @@ def lawful(radio: "dict[str, Any]") -> "dict[str, Any]":
         if most_bytes < HEADER_BYTES:
             raise ValueError(f"no frame fits this region's {most_us // 1000} ms; lower sf")
     _require_range(radio, "max_frame_bytes", HEADER_BYTES, most_bytes)
+    if radio["region"] == _JAPAN:
+        return dict(radio, duty_ppm=duty_ppm, free_channel_dbm=_FREE_CHANNEL_DBM)
     return dict(radio, duty_ppm=duty_ppm)
 
 

@@ -9,14 +9,27 @@ from beliefwire.errors import InputError
 from beliefwire.inputs.choices import AnyCase
 from beliefwire.inputs.toml import Section
 from bw_shared.frames import SEAL_BYTES
-from bw_shared.regions import lawful
+from bw_shared.regions import REGIONS, WIFI_DBM, lawful
 
 RADIO_KINDS = ("espnow", "lora")
 # Each region's usual frequency in MHz and bandwidth in kHz. Europe's is the sub-band with 10% duty.
-USUAL_CHANNELS = {"EU868": (869.525, 125), "US915": (915.0, 500), "AS923": (923.2, 125)}
+USUAL_CHANNELS = {
+    "EU868": (869.525, 125),
+    "US915": (915.0, 500),
+    "AS923": (923.2, 125),
+    "AS923-1": (923.2, 125),
+    "AS923-2": (921.4, 125),
+    "AS923-3": (916.6, 125),
+    "AS923-4": (917.3, 125),
+    "AS923-JP": (923.2, 125),
+}
+Region = Literal["EU868", "US915", "AS923", "AS923-1", "AS923-2", "AS923-3", "AS923-4", "AS923-JP"]
+REGION_CHOICES = "EU868, US915, AS923 (plan 1), AS923-2, AS923-3, AS923-4, or AS923-JP in Japan"
 
 MAX_AIR_BYTES = {"espnow": 250, "lora": 255}
 _PREAMBLE = 8
+_USUAL_LORA_DBM, _USUAL_ANTENNA_DBI = 14, 2
+_JAPAN = (24, 46, 122.9, 146)  # south, north, west and east; no other user of AS923 lies within
 # EU868's main sub-band at its fastest spreading factor.
 _EMULATED_LORA = {"sf": 7, "bandwidth_khz": 125, "coding_rate": 5, "preamble": _PREAMBLE, "duty_ppm": 10_000}
 
@@ -30,15 +43,25 @@ class RadioSection(Section):
     bandwidth_khz: Literal[125, 250, 500] | None = None
     sf: int = Field(default=7, ge=7, le=12)
     coding_rate: int = Field(default=5, ge=5, le=8)
-    power_dbm: int = Field(default=14, ge=2, le=22)
-    antenna_dbi: int = Field(default=2, ge=0, le=20)
+    power_dbm: float = Field(default=_USUAL_LORA_DBM, ge=2, le=22)
+    """Unless it is given, ESP-NOW has the chip's full power, and LoRa has `usual_power_dbm`."""
+    antenna_dbi: int = Field(default=_USUAL_ANTENNA_DBI, ge=0, le=20)
 
     @model_validator(mode="after")
     def _suits_the_kind(self) -> Self:
-        given = self.model_fields_set - {"kind"}
+        given = self.model_fields_set - {"kind", "power_dbm"}
         if foreign := given - {"channel"} if self.kind == "espnow" else given & {"channel"}:
             raise ValueError(f"{self.kind} has no {' or '.join(sorted(foreign))}; take that out")
+        if self.kind == "lora" and self.power_dbm % 1:
+            raise ValueError("LoRa's power_dbm is a whole number")
+        if self.kind == "espnow" and self.power_dbm > WIFI_DBM[1]:
+            raise ValueError(f"ESP-NOW's power_dbm is at most {WIFI_DBM[1]}")
         return self
+
+
+def usual_power_dbm(region: str | None) -> int:
+    """LoRa's, lowered where the region would not allow it on a usual antenna."""
+    return min(_USUAL_LORA_DBM, REGIONS[region][2] - _USUAL_ANTENNA_DBI) if region else _USUAL_LORA_DBM
 
 
 def emulated_radio(kind: str, header_bytes: int, payload_bits: int) -> dict[str, Any]:
@@ -59,16 +82,23 @@ def resized_radio(radio: dict[str, Any], header_bytes: int, payload_bits: int) -
         raise InputError(f"At {payload_bits} bits, {_in_trial_terms(str(error))}.") from error
 
 
-def board_radio(section: RadioSection, region: str | None, frame_bytes: int) -> dict[str, Any]:
-    """Refuses what breaks the region's limits, saying what would fit."""
+def board_radio(
+    section: RadioSection, region: str | None, frame_bytes: int, site: tuple[float, float] | None = None
+) -> dict[str, Any]:
+    """Refuses what breaks the region's limits, saying what would fit. `site` is a latitude and longitude."""
     if (excess := frame_bytes + SEAL_BYTES - MAX_AIR_BYTES[section.kind]) > 0:
         raise InputError(f"the message does not fit one {section.kind} frame; take {8 * excess} off its bits")
     radio: dict[str, Any] = {"kind": section.kind, "max_frame_bytes": frame_bytes, "duty_ppm": None}
+    has_power = "power_dbm" in section.model_fields_set
     if section.kind == "espnow":
-        return radio | {"channel": section.channel}
+        power = {"power_quarter_dbm": int(4 * section.power_dbm)} if has_power else {}
+        return radio | {"channel": section.channel} | power
     assert region, "a trial file with LoRa has a region"
+    if site and _is_in_japan(*site) and region.startswith("AS923") and region != "AS923-JP":
+        raise InputError('the site is in Japan, where LoRa must listen first: set region = "AS923-JP"')
     frequency_mhz, bandwidth_khz = USUAL_CHANNELS[region]
-    radio |= section.model_dump(include={"sf", "coding_rate", "power_dbm", "antenna_dbi"}) | {
+    radio |= section.model_dump(include={"sf", "coding_rate", "antenna_dbi"}) | {
+        "power_dbm": int(section.power_dbm) if has_power else usual_power_dbm(region),
         "region": region,
         "freq_khz": round(1000 * (section.frequency_mhz or frequency_mhz)),
         "bandwidth_khz": section.bandwidth_khz or bandwidth_khz,
@@ -87,6 +117,11 @@ def describe_radio(radio: dict[str, Any]) -> str:
     duty = f"a duty cycle of {radio['duty_ppm'] / 10_000:g}%" if radio["duty_ppm"] else "no duty cycle"
     band = f"in {radio['region']} at {radio['freq_khz'] / 1000:g} MHz and" if "region" in radio else "at"
     return f"LoRa {band} SF{radio['sf']}, with {duty}"
+
+
+def _is_in_japan(latitude: float, longitude: float) -> bool:
+    south, north, west, east = _JAPAN
+    return south <= latitude <= north and west <= longitude <= east
 
 
 def _in_trial_terms(complaint: str) -> str:

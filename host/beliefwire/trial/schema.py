@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, AliasChoices, Field, model_validator
 
 from beliefwire.configuration.features import MOST_FEATURES
-from beliefwire.configuration.radios import RadioSection
+from beliefwire.configuration.radios import REGION_CHOICES, RadioSection, Region
 from beliefwire.extensions import known_kind
 from beliefwire.inputs.choices import AnyCase, AnyCaseUpper
 from beliefwire.inputs.names import mote_name
@@ -129,7 +129,7 @@ class TrialFile(Section):
 
     version: VersionOne
     job: str
-    region: Annotated[Literal["EU868", "US915", "AS923"] | None, AnyCaseUpper] = None
+    region: Annotated[Region | None, AnyCaseUpper] = None
     board: str
     kernels: Annotated[Literal["auto", "viper", "ulab"], AnyCase] = "auto"
     seed: int = Field(default=0, ge=0, lt=2**30)
@@ -149,9 +149,7 @@ class TrialFile(Section):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.radio.kind == "lora" and self.region is None:
-            raise ValueError(
-                "LoRa needs the region that you are in: EU868, US915 or AS923. There is no default"
-            )
+            raise ValueError(f"LoRa needs the region that you are in: {REGION_CHOICES}. There is no default")
         for key in ("name", "number"):
             value, count = Counter(getattr(mote, key) for mote in self.motes).most_common(1)[0]
             if count > 1:

@@ -9,7 +9,7 @@ import jinja2
 import tomlkit
 
 from beliefwire.boards.catalogue import find_board, is_board_file
-from beliefwire.configuration.radios import USUAL_CHANNELS
+from beliefwire.configuration.radios import REGION_CHOICES, USUAL_CHANNELS, usual_power_dbm
 from beliefwire.errors import InputError
 from beliefwire.inputs.toml import check
 from beliefwire.trial.jobs import JOBS, TRIAL_SCHEMA
@@ -58,8 +58,9 @@ def create_trial(
     }
     choices |= {"radio": radio, "frequency_mhz": frequency_mhz, "bandwidth_khz": bandwidth_khz}
     choices |= {"has_beacon": has_beacon, "motes": motes}
+    choices |= {"regions": REGION_CHOICES, "power_dbm": usual_power_dbm(region)}
     if radio == "lora" and not region:
-        raise InputError("LoRa needs --region: EU868, US915 or AS923. There is no default.")
+        raise InputError(f"LoRa needs --region: {REGION_CHOICES}. There is no default.")
 
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = check(tomllib.loads(template.render(choices, beacon_ms=1000)), TRIAL_SCHEMA, str(path))
