@@ -1,5 +1,6 @@
 """A recording: a folder with readings.csv, and with motes.csv and truth.csv where the job needs them."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,12 @@ MAX_DISTANCE_M = 100_000.0
 MAX_COORDINATE_M = 1e7  # Room for UTM northings.
 _MAX_FEATURE = 1e12
 _SUMMARY_NAMES = ("total", "totals", "grand total", "sum", "average", "mean")
+_TARGET_WORDS = ("tag", "target", "beacon")
+_LABELS = "id|name|no|nr|number|mac|addr|address|uuid|minor"
+_TARGET_KEY = re.compile(
+    f"({'|'.join(_TARGET_WORDS)}|device|badge|person|subject|object|sender|transmitter|tx|source)(_?({_LABELS}))*"
+    "|id|mac|mac_?address|addr|address|uuid|minor"
+)
 _SENSOR_KINDS: dict[str, SensorKind] = {"range_m": "range", "rssi_dbm": "rssi"}
 _SENSOR_LIMITS = {"range_m": MAX_DISTANCE_M, "rssi_dbm": 300.0}
 
@@ -89,10 +96,31 @@ def load_tracking_recording(folder: Path | str) -> TrackingRecording:
         raise readings.header_error(
             f"the column range_m or rssi_dbm is missing; the header has {readings.headings!r:.200}"
         )
+    _refuse_several_targets(readings)
     recording = _assemble(readings, [column])
     if recording.mote_positions_m is None:
         raise InputError(f"{recording.folder / 'motes.csv'} is missing; tracking needs the motes' positions")
     return TrackingRecording(**vars(recording))
+
+
+def _refuse_several_targets(readings: Table) -> None:
+    """A column such as `tag` or `beacon_mac` in which one mote has read more than one name."""
+    for heading, key in zip(readings.headings, readings.keys, strict=True):
+        if not _TARGET_KEY.fullmatch(key):
+            continue
+        names = [cell.casefold() for cell in readings.cells(key)]
+        is_row_number = len(set(names)) > len(names) / 2
+        first_names: dict[str, str] = {}
+        for row, (mote, name) in enumerate(zip(readings.names("mote"), names, strict=True)):
+            # Under a vaguer heading, a name that goes with the mote may be the mote's own.
+            owner = "" if key.startswith(_TARGET_WORDS) else mote
+            if name and not is_row_number and first_names.setdefault(owner, name) != name:
+                raise readings.error(
+                    row,
+                    f"the column {heading!r:.80} names several tags ({first_names[owner]!r:.40} and "
+                    f"{name!r:.40}), but a run follows one target. Keep the rows of one tag or, if these "
+                    "are no tags, delete the column",
+                )
 
 
 def _find_file(folder: Path, name: str) -> Path | None:
