@@ -33,6 +33,6 @@ def demo(runtime: str | None, out: Path) -> None:
         recording = load_tracking_recording(recording_path("office3"))
         replay(recording, model, DEFAULT_BITS, METHODS[0], Conditions(runtime=chosen.name), out)
         results = write_results(out)
-    click.echo(results)
+    click.echo(results.text)
     click.echo("Verifying every message against the motes' logs and the float reference...")
     show_verdict(out, chosen.name)

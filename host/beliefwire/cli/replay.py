@@ -1,5 +1,6 @@
 """`beliefwire replay`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,8 @@ from bw_shared.track.belief import BELIEF_HEADER_BYTES
 def replay(recording: Path, model: Path | None, bits: int, method: str, out: Path, **conditions: Any) -> None:
     """Track RECORDING with emulated motes.
 
-    A collected run brings its own model and radio, unless --model or --radio says otherwise.
+    A collected run brings its own model and radio, unless --model or --radio says otherwise. If the
+    readings do not fit the track, it names the likely cause, keeps the results and exits with code 1.
     """
     readings = load_tracking_recording(recording)
     check_size(readings)
@@ -42,4 +44,7 @@ def replay(recording: Path, model: Path | None, bits: int, method: str, out: Pat
     with repeatable_output(out):
         click.echo(words, err=True)
         replay_recording(readings, chosen, bits, method, Conditions(**conditions), out, radio=radio)
-        click.echo(write_results(out))
+        results = write_results(out)
+    click.echo(results)
+    if results.is_misfit:
+        sys.exit(1)

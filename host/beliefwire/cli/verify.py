@@ -18,8 +18,8 @@ def verify(run: Path, runtime: str | None) -> None:
 
 
 def show_verdict(run: Path, runtime: str | None) -> None:
-    """Ends the command with exit code 1 if a check fails."""
+    """Ends the command with exit code 1 if a check fails, or the readings do not fit the results."""
     verdict = verification.verify(run, runtime)
     click.echo(str(verdict))
-    if not verdict.passed:
+    if not verdict.passed or verdict.is_misfit:
         sys.exit(1)

@@ -7,6 +7,7 @@ from beliefwire.codebook.outcome import RAW_VALUE_BITS, Outcome
 from beliefwire.report.page import Section, headline, write_report
 from beliefwire.report.plots import styled
 from beliefwire.runs.folder import write_summary, write_tables
+from beliefwire.runs.results import Results
 from beliefwire.runs.run import Run
 
 _NO_REPORTS = (
@@ -15,7 +16,7 @@ _NO_REPORTS = (
 )
 
 
-def write(run: Run) -> str:
+def write(run: Run) -> Results:
     outcome = Outcome(run)
     summary = write_data(outcome)
     facts = {
@@ -32,7 +33,7 @@ def write(run: Run) -> str:
         sections = [Section("Note", warning) for warning in outcome.warnings()]
         sections += [_codewords(outcome), _decoded(outcome), _traffic(outcome), _motes(outcome)]
         write_report(run, facts, sections)
-    return headline(facts, outcome.warnings() + ([] if outcome.batches else [_NO_REPORTS]))
+    return Results(headline(facts, outcome.warnings() + ([] if outcome.batches else [_NO_REPORTS])))
 
 
 def write_data(outcome: Outcome) -> dict[str, object]:

@@ -33,7 +33,7 @@ def finish(collection: Collection) -> Finished:
         placing, no_results = place_path(collection, run), None
         lines = [*describe(collection, run, found, alignment), *placing.lines]
         try:
-            lines += write_run_results(run).splitlines()
+            lines += str(write_run_results(run)).splitlines()
         except InputError as error:
             no_results = str(error)
         verdict = judge(collection, run, alignment, placing, no_results)

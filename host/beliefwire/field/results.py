@@ -5,6 +5,7 @@ from beliefwire.field.outcome import Outcome, read_outcome
 from beliefwire.report.page import Section, headline, write_report
 from beliefwire.report.plots import styled
 from beliefwire.runs.folder import write_summary, write_tables
+from beliefwire.runs.results import Results
 from beliefwire.runs.run import Run
 
 _MAP = (
@@ -14,7 +15,7 @@ _MAP = (
 _TREE = "A group is drawn at the middle of its motes. One of them hosts it."
 
 
-def write(run: Run) -> str:
+def write(run: Run) -> Results:
     outcome = read_outcome(run)
     write_data(run, outcome)
     traffic, notes = outcome.traffic, outcome.notes()
@@ -30,7 +31,7 @@ def write(run: Run) -> str:
             sections.append(Section(feature.name, _MAP, map_figure(outcome, axis)))
         sections += [Section("The tree", _TREE, tree_figure(outcome)), _scales(outcome), _traffic(outcome)]
         write_report(run, facts, sections)
-    return headline(facts, notes)
+    return Results(headline(facts, notes))
 
 
 def write_data(run: Run, outcome: Outcome) -> None:

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from beliefwire.errors import InputError
 from beliefwire.inputs.recording import Truth
+from beliefwire.runs.fit import Fit
 from beliefwire.runs.folder import stored_summary_version
 from beliefwire.runs.run import Run
 from beliefwire.runs.traffic import Traffic
 from beliefwire.runs.truth import load_truth
 from beliefwire.tracking.accuracy import Accuracy, measure_accuracy
+from beliefwire.tracking.fit.of_run import judge_run
 from beliefwire.tracking.steps import Message, leading_messages, sent_messages
 from beliefwire.tracking.traffic import compare_traffic, unbatched_readings
 from bw_shared.frames import SEAL_BYTES
@@ -35,6 +38,10 @@ class Outcome:
     truth: Truth | None
     accuracy: Accuracy | None
     traffic: dict[str, Traffic]
+
+    @cached_property
+    def fit(self) -> Fit:
+        return judge_run(self.run, self.track)
 
     @property
     def mean_bits(self) -> float:

@@ -1,15 +1,20 @@
 """Writes a tracking run's tables, summary and report."""
 
+import numpy as np
+
 from beliefwire.report.page import Section, headline, write_report
 from beliefwire.report.plots import styled
 from beliefwire.runs.folder import write_summary, write_tables
+from beliefwire.runs.results import Results
 from beliefwire.runs.run import Run
 from beliefwire.tracking import figures
 from beliefwire.tracking.accuracy import SETTLE_S
+from beliefwire.tracking.fit.residuals import FAR_SPREADS
 from beliefwire.tracking.outcome import SUMMARY_VERSION, Outcome, read_outcome
 from beliefwire.tracking.tables import track_tables
 from beliefwire.tracking.traffic import READINGS_PER_FRAME
 
+_LEVEL_M = 0.5  # a carried tag bobs by less
 _SCHEMES = {
     "beliefs": "Beliefs, as sent",
     "all_particles": "All particles at each hop (estimated)",
@@ -17,21 +22,20 @@ _SCHEMES = {
 }
 
 
-def write(run: Run) -> str:
+def write(run: Run) -> Results:
     outcome = read_outcome(run)
     write_data(outcome)
     facts = _facts(outcome)
     with styled():
-        write_report(
-            run, facts, [*_track_sections(outcome), *_score_sections(outcome), _traffic_section(outcome)]
-        )
-    return headline(facts)
+        sections = [*_track_sections(outcome), *_score_sections(outcome), _traffic_section(outcome)]
+        write_report(run, facts, [_fit_section(outcome), *sections])
+    return Results(headline(facts, _true_heights(outcome)), outcome.fit)
 
 
 def write_data(outcome: Outcome) -> None:
     """All but the report."""
     write_tables(outcome.run.folder, track_tables(outcome.messages))
-    write_summary(outcome.run.folder, outcome.summary(SUMMARY_VERSION))
+    write_summary(outcome.run.folder, outcome.summary(SUMMARY_VERSION) | {"fit": outcome.fit.summary()})
 
 
 def _facts(outcome: Outcome) -> dict[str, str]:
@@ -43,6 +47,32 @@ def _facts(outcome: Outcome) -> dict[str, str]:
     facts["Messages"] = f"{len(outcome.messages):,}"
     facts["Mean size"] = f"{outcome.mean_bits:.0f} bits"
     return facts
+
+
+def _true_heights(outcome: Outcome) -> list[str]:
+    if not outcome.truth:
+        return []
+    low_m, high_m = np.quantile(outcome.truth.positions_m[:, 2], [0.01, 0.99])
+    text = f"The true height varies from {low_m:.1f} to {high_m:.1f} m, which neither track nor scores show."
+    return [text] if high_m - low_m > _LEVEL_M else []
+
+
+def _fit_section(outcome: Outcome) -> Section:
+    fit = outcome.fit
+    rows = [
+        (
+            mote["name"],
+            f"{mote['readings']:,}",
+            f"{mote['median_error']:+.2f} {fit.figures['unit']}",
+            f"{mote['expected_spread']:.2f} {fit.figures['unit']}",
+            f"{mote['far_share']:.0%}",
+        )
+        for mote in fit.figures.get("motes", [])
+    ]
+    header = ("Mote", "Readings", "Median residual", "Expected spread", f"Over {FAR_SPREADS:g} spreads")
+    return Section(
+        fit.headline, " ".join([*fit.lines, *_true_heights(outcome)]), table=rows and [header, *rows]
+    )
 
 
 def _track_sections(outcome: Outcome) -> list[Section]:

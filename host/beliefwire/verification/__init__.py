@@ -5,7 +5,8 @@ A job's host package (see `runs.results.JOB_PACKAGES`) takes part with a package
     SETTINGS   the type of the job's table in a mote's configuration, for example a `Shape`
     RECORDS    for each kind of record that the job writes, a tuple type for its fields
     check(run: Run, runtime: Runtime) -> list[Check]
-    summary(run: Run) -> dict     optional: what summary.json should hold. Called only if all else passes
+    summary(run: Run) -> dict     what summary.json should hold. Called only if all else passes
+    fit(run: Run) -> Fit          optional, and likewise: whether the readings fit the results
 
 The types are checked strictly by pydantic. Records that do not fit them fail the run, and are left out of the
 `run` that `check` receives. A run also fails if none of the job's checks counts anything.
@@ -41,6 +42,7 @@ def verify(folder: Path, runtime: str | None = None) -> Verdict:
     if not any(check.count or (check.faults and check.title != "Tables") for check in checks):
         logs.fail(None, f"there is nothing to verify: no mote logged a result of the {run.manifest.job} job")
     checks.insert(0, logs)
-    if hasattr(job, "summary") and Verdict(folder, checks).passed:
-        checks.append(check_summary(folder, job.summary(run)))
-    return Verdict(folder, checks)
+    if not Verdict(folder, checks).passed:
+        return Verdict(folder, checks)
+    checks.append(check_summary(folder, job.summary(run)))
+    return Verdict(folder, checks, job.fit(run) if hasattr(job, "fit") else None)

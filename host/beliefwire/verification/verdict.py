@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from beliefwire.runs.fit import Fit
 from beliefwire.runs.run import Entry
 
 _MOST_FAULTS_SHOWN = 5
@@ -40,10 +41,16 @@ class Check:
 class Verdict:
     folder: Path
     checks: list[Check]
+    fit: Fit | None = None
+    """Motes can compute just what they should, and still be wrong about the world."""
 
     @property
     def passed(self) -> bool:
         return not any(check.faults for check in self.checks)
+
+    @property
+    def is_misfit(self) -> bool:
+        return bool(self.fit and self.fit.is_misfit)
 
     def first_fault(self) -> tuple[Check, Fault]:
         """At the earliest record that differs; among equals, from the earliest check."""
@@ -52,7 +59,12 @@ class Verdict:
 
     def __str__(self) -> str:
         lines = [line for check in self.checks for line in _describe(check)]
-        if self.passed:
+        lines += str(self.fit or "").splitlines()
+        if self.passed and self.is_misfit:
+            lines.append(
+                f"Not to be trusted: {self.folder}. The motes computed correctly, but it is a MISFIT."
+            )
+        elif self.passed:
             lines.append(f"Verified: {self.folder}")
         else:
             check, fault = self.first_fault()

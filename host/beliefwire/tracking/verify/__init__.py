@@ -11,12 +11,14 @@ from beliefwire.progress import with_progress
 from beliefwire.reference.messages.components import Components
 from beliefwire.reference.prediction import Moments, predict
 from beliefwire.reference.step import Leader, is_forgotten, posterior, stretch_if_doubted
+from beliefwire.runs.fit import Fit
 from beliefwire.runs.manifest import MANIFEST_NAME
 from beliefwire.runs.run import Run
 from beliefwire.runtimes import Runtime
+from beliefwire.tracking.fit.of_run import judge_run
 from beliefwire.tracking.outcome import read_outcome
 from beliefwire.tracking.records import RECORDS, Settings, Step, centred_bounds, float_leader
-from beliefwire.tracking.steps import sent_messages
+from beliefwire.tracking.steps import leading_messages, sent_messages
 from beliefwire.tracking.tables import track_tables
 from beliefwire.tracking.verify.decoding import DecodingCheck
 from beliefwire.tracking.verify.divergence import DivergenceCheck
@@ -28,7 +30,7 @@ from beliefwire.verification.code import Code
 from beliefwire.verification.decoding import decode_or_none
 from beliefwire.verification.tables import check_tables
 
-__all__ = ["RECORDS", "SETTINGS", "check", "summary"]
+__all__ = ["RECORDS", "SETTINGS", "check", "fit", "summary"]
 
 SETTINGS = Settings
 
@@ -67,6 +69,10 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
 
 def summary(run: Run) -> dict[str, Any]:
     return read_outcome(run).summary()
+
+
+def fit(run: Run) -> Fit:
+    return judge_run(run, leading_messages(sent_messages(run)))
 
 
 class _FloatChecks:
