@@ -4,9 +4,10 @@ import threading
 
 from numpy.typing import ArrayLike
 
-from beliefwire.api.grid import check_bounds, check_integer, to_cloud, to_mixture
+from beliefwire.api.grid import check_bounds, check_integer, to_arrays, to_mixture
 from beliefwire.api.mixture import Mixture
 from bw_shared.codec import message as mote_message
+from bw_shared.codec import samples as mote_samples
 from bw_shared.kernels import load_kernels
 
 MAX_BITS = 65_536
@@ -32,9 +33,9 @@ def encode(
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     bits = check_integer("bits", bits, 8, MAX_BITS)
-    cloud = to_cloud(samples, bounds, weights)
+    points, shares = to_arrays(samples, bounds, weights)
     with ENCODING:
-        return mote_message.encode(cloud, bits, method, load_kernels("viper"), widen)
+        return mote_samples.encode(points, shares, bits, method, load_kernels("viper"), widen)
 
 
 def decode(message: bytes | bytearray | memoryview, *, bounds: ArrayLike) -> Mixture:

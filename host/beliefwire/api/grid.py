@@ -39,6 +39,8 @@ def check_real(name: str, value: object, least: float, most: float) -> float:
 def check_bounds(bounds: ArrayLike) -> Floats:
     """The box as a (d, 2) array. One dimension may be given as a bare (low, high)."""
     box = np.atleast_2d(_finite("bounds", bounds))
+    if np.isnan(box).any():
+        raise ValueError("bounds must not be masked")
     if box.ndim != 2 or box.shape[1] != 2 or not 1 <= len(box) <= MAX_DIMENSIONS:
         raise ValueError(f"bounds must be a (low, high) pair for each of 1 to {MAX_DIMENSIONS} axes")
     for axis, (low, high) in enumerate(box.tolist()):
@@ -54,7 +56,12 @@ def grid_unit(box: Floats) -> Floats:
 
 
 def grid_points(samples: ArrayLike, bounds: ArrayLike) -> Integers:
-    """The nearest grid point to each sample, as an (n, d) array."""
+    """The nearest grid point to each sample that is not masked, as an (n, d) array."""
+    return _unmasked(samples, bounds, None)[0]
+
+
+def _unmasked(samples: ArrayLike, bounds: ArrayLike, weights: ArrayLike | None) -> tuple[Integers, Floats]:
+    """The grid points and shares of the samples whose weight and coordinates are all unmasked."""
     box = check_bounds(bounds)
     points = _finite("samples", samples)
     if points.size == 0:
@@ -63,23 +70,31 @@ def grid_points(samples: ArrayLike, bounds: ArrayLike) -> Integers:
         points = points[:, None]
     if points.ndim != 2 or points.shape[1] != len(box):
         raise ValueError(f"samples must have shape (n, {len(box)}) to match the bounds, not {points.shape}")
-    outside = (points < box[:, 0]) | (points > box[:, 1])
+    given = np.ones(len(points)) if weights is None else _finite("weights", weights)
+    if given.shape != (len(points),):
+        raise ValueError(f"weights must have shape ({len(points)},), one for each sample, not {given.shape}")
+    kept = ~(np.isnan(points).any(axis=1) | np.isnan(given))
+    if not kept.any():
+        raise ValueError("every sample is masked")
+    outside = ((points < box[:, 0]) | (points > box[:, 1])) & kept[:, None]
     if outside.any():
         row, axis = np.argwhere(outside)[0]
         raise ValueError(
             f"sample {row} is outside the bounds: {points[row, axis]} on axis {axis}"
             f" is not within {box[axis, 0]} to {box[axis, 1]}"
         )
-    rounded: Integers = np.rint((points - box[:, 0]) / grid_unit(box)).clip(0, GRID_MAX).astype(np.int32)
-    return rounded
+    rounded = np.rint((points[kept] - box[:, 0]) / grid_unit(box)).clip(0, GRID_MAX).astype(np.int32)
+    return rounded, _shares(np.where(kept, given, 0))[kept]
 
 
 def grid_particles(
     samples: ArrayLike, bounds: ArrayLike, weights: ArrayLike | None = None
 ) -> tuple[Integers, Integers]:
     """At most MAX_PARTICLES grid points (n, d) and their integer weights (n,), as a Cloud takes them."""
-    points = grid_points(samples, bounds)
-    shares = _shares(weights, len(points))
+    return _thinned(*_unmasked(samples, bounds, weights))
+
+
+def _thinned(points: Integers, shares: Floats) -> tuple[Integers, Integers]:
     points, shares = points[shares > 0], shares[shares > 0]
     if len(points) > MAX_PARTICLES:
         # One pick from each equal slice of the weight. Varying its place in the slice keeps input that
@@ -87,13 +102,20 @@ def grid_particles(
         slices = np.arange(MAX_PARTICLES)
         places = (slices + (0.5 + slices * _GOLDEN_RATIO) % 1) / MAX_PARTICLES
         points = points[np.searchsorted(np.cumsum(shares)[:-1], places, side="right")]
-        shares = _shares(None, MAX_PARTICLES)
+        shares = _shares(np.ones(MAX_PARTICLES))
     return points, np.rint(shares * _WEIGHT_TOTAL).astype(np.int32)
 
 
+def to_arrays(
+    samples: ArrayLike, bounds: ArrayLike, weights: ArrayLike | None = None
+) -> tuple["array[int]", "array[int]"]:
+    points, shares = _thinned(*_without_repeats(*_unmasked(samples, bounds, weights)))
+    return array("i", points.tobytes()), array("i", shares.tobytes())
+
+
 def to_cloud(samples: ArrayLike, bounds: ArrayLike, weights: ArrayLike | None = None) -> Cloud:
-    points, shares = grid_particles(samples, bounds, weights)
-    return Cloud(array("i", points.tobytes()), array("i", shares.tobytes()), points.shape[1])
+    points, shares = to_arrays(samples, bounds, weights)
+    return Cloud(points, shares, len(points) // len(shares))
 
 
 def to_mixture(components: Sequence[Component], bounds: ArrayLike) -> Mixture:
@@ -107,12 +129,21 @@ def to_mixture(components: Sequence[Component], bounds: ArrayLike) -> Mixture:
     )
 
 
-def _shares(weights: ArrayLike | None, count: int) -> Floats:
-    if weights is None:
-        return np.full(count, 1 / count)
-    shares = _finite("weights", weights)
-    if shares.shape != (count,):
-        raise ValueError(f"weights must have shape ({count},), one for each sample, not {shares.shape}")
+def _without_repeats(points: Integers, shares: Floats) -> tuple[Integers, Floats]:
+    """If that leaves few enough, so that thinning cannot miss a rare value or give it too much weight."""
+    if len(points) <= MAX_PARTICLES:
+        return points, shares
+    numbers: dict[bytes, int] = {}
+    places = []
+    for point in points:
+        places.append(numbers.setdefault(point.tobytes(), len(numbers)))
+        if len(numbers) > MAX_PARTICLES:
+            return points, shares
+    distinct = np.frombuffer(b"".join(numbers), np.int32).reshape(len(numbers), -1)
+    return distinct, np.asarray(np.bincount(places, shares), float)
+
+
+def _shares(shares: Floats) -> Floats:
     if shares.min() < 0:
         raise ValueError(f"weight {shares.argmin()} is negative")
     if shares.max() == 0:
@@ -124,12 +155,13 @@ def _shares(weights: ArrayLike | None, count: int) -> Floats:
 
 
 def _finite(name: str, values: ArrayLike) -> Floats:
+    """NaN where a value is masked."""
     try:
         if np.iscomplexobj(values):
             raise TypeError("some are complex")
-        numbers = np.asarray(values, dtype=float)
+        numbers: np.ma.MaskedArray = np.ma.asarray(values, dtype=float)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
-    if not np.isfinite(numbers).all():
+    if not np.isfinite(numbers.compressed()).all():
         raise ValueError(f"{name} must be finite, but there is a NaN or an infinity")
-    return numbers
+    return np.asarray(numbers.filled(np.nan))

@@ -26,9 +26,12 @@ class Mixture:
         return cls(weights / weights.sum(), means, covariances * (1 + _RIDGE * np.eye(means.shape[1])))
 
     def logpdf(self, points: ArrayLike) -> Floats:
-        """The log density at points of shape (..., d). In one dimension the last axis may be left out."""
+        """The log density at points of shape (..., d). In one dimension the last axis may be left out.
+
+        It is masked at a point with a masked coordinate.
+        """
         dimensions = self.means.shape[1]
-        at = np.asarray(points, dtype=float)
+        at = np.asarray(np.ma.filled(np.asanyarray(points, dtype=float), np.nan))
         if dimensions == 1 and (at.ndim < 2 or at.shape[-1] != 1):
             at = at[..., None]
         if at.shape[-1:] != (dimensions,):
@@ -39,8 +42,9 @@ class Mixture:
         ):
             whitened = (at - mean) @ np.linalg.inv(factor).T
             peak = np.log(weight) - np.log(np.sqrt(2 * np.pi) * factor.diagonal()).sum()
-            total = np.logaddexp(total, peak - (whitened**2).sum(-1) / 2)
-        return total
+            with np.errstate(invalid="ignore"):
+                total = np.logaddexp(total, peak - (whitened**2).sum(-1) / 2)
+        return np.ma.masked_array(total, np.isnan(total)) if np.ma.isMaskedArray(points) else total
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> Floats:
         """n independent draws, of shape (n, d). `rng` is a generator or a seed."""

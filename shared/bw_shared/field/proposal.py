@@ -1,9 +1,9 @@
 """Guesses where a product of mixtures lies. A poor guess wastes particles, but their weights correct it."""
 
 from bw_shared.compat import const
-from bw_shared.field.estimate import mean_and_variance
 from bw_shared.fixed import exp2, isqrt, log2
 from bw_shared.mixture import diagonal_component
+from bw_shared.moments import mean_and_variance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 from bw_shared.cloud import Cloud
 from bw_shared.codec import message
 from bw_shared.compat import const
-from bw_shared.field.estimate import mean_and_variance
 from bw_shared.field.potential import JUMP_BITS, convolve, no_link, two_parts
 from bw_shared.field.proposal import outline, propose
 from bw_shared.field.sampling import Sampler
 from bw_shared.fixed import divide_round, isqrt, zeros
 from bw_shared.mixture import diagonal_component
+from bw_shared.moments import mean_and_variance
 from bw_shared.rng import Rng
 
 TYPE_CHECKING = False

@@ -63,7 +63,7 @@ def _straight_arc(
     if yy > xx:
         cos, sin = sin, cos
     long = xx + yy - narrow
-    if widen:  # a handful of particles lies near a line by chance
+    if widen and xx and yy:  # a handful of particles lies near a line by chance, but not along an axis
         narrow += (long - narrow) // (((support + 16) ** 2 >> 8) ** 2 // 16 + 1)
     x_shift, y_shift = share.shifts[:2]
     step = (abs(sin) << x_shift) + (abs(cos) << y_shift) >> 28

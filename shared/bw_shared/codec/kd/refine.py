@@ -22,6 +22,7 @@ MEASURES = ("max_log", "kl", "l1", "l2")
 FLOOR_LOG = const(-10 << 14)  # the floor's mass is 2^-10
 PRECISION_BITS = const(10)  # finer than `encoder`, whose rounding alone keeps the bound near 1 nat
 PRICE_BITS = const(28)
+_LEAST_NARROWING = const(2)  # a few values, however often repeated, would choose the widest kernel
 
 
 class Refinement:
@@ -45,7 +46,7 @@ class Refinement:
         if measure not in MEASURES:
             raise ValueError("the measure must be one of " + ", ".join(MEASURES))
         if narrowing is None:
-            narrowing = choose_narrowing(cloud, kernels)
+            narrowing = max(choose_narrowing(cloud, kernels), _LEAST_NARROWING)
         self.cut = Cut(cloud, bits, kernels, narrowing, resolution_bits, precision_bits)
         self._measure = measure
         self._floor_log = floor_log
