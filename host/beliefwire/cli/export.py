@@ -13,6 +13,7 @@ from beliefwire.export.share import share as write_shareable
 from beliefwire.runs.folder import repeatable_output
 from beliefwire.runs.manifest import Origin
 from beliefwire.runs.run import open_run
+from beliefwire.runs.verdict import load_verdict
 
 
 def _origin(_context: click.Context, _option: click.Parameter, text: str | None) -> Origin | None:
@@ -28,7 +29,7 @@ def _origin(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.option(
     "--origin", metavar="LAT,LON", callback=_origin, help="Where x = y = 0 lies.  [default: the trial's]"
 )
-@click.option("--share", is_flag=True, help="Instead, copy the run without its key or its geographic origin.")
+@click.option("--share", is_flag=True, help="Instead, copy the run alone, without its key or its place.")
 @out_option
 def export(run: Path, formats: list[str], origin: Origin | None, share: bool, out: Path) -> None:
     """Write RUN's figures, tables and maps, or a copy of it that can be shared."""
@@ -42,4 +43,6 @@ def export(run: Path, formats: list[str], origin: Origin | None, share: bool, ou
             notes = export_files(opened, formats, origin or opened.manifest.origin, out)
             if faults := sum(len(log.faults) for log in opened.logs.values()):
                 notes.append(f"The logs have {faults:,} fault(s), which `beliefwire verify` lists.")
+        if (verdict := load_verdict(run)) and not verdict.is_sound:
+            notes.append(f"`collect` said of this run: {verdict.headline} Its report says why.")
     click.echo("\n".join([f"In {out}: {', '.join(sorted(path.name for path in out.iterdir()))}", *notes]))

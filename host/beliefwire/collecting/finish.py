@@ -8,14 +8,19 @@ from beliefwire.collecting.collection import Collection
 from beliefwire.collecting.recording import write_recording
 from beliefwire.collecting.sorting import Sorted, sort_logs
 from beliefwire.collecting.truth import Placing, place_path
-from beliefwire.collecting.verdict import Verdict, judge
+from beliefwire.collecting.verdict import judge
 from beliefwire.errors import InputError
+from beliefwire.report.page import show_verdict
 from beliefwire.runs.logs import merge_copies
 from beliefwire.runs.manifest import Manifest, MoteEntry, log_path, save_manifest
+from beliefwire.runs.outside import Copies, edited, for_results
 from beliefwire.runs.results import write_run_results
 from beliefwire.runs.run import Run
+from beliefwire.runs.verdict import Verdict, save_verdict
 from beliefwire.storage import write_durably
 from beliefwire.usb.clock import host_clock
+
+_SUFFIXES = ("log", "flash.log")
 
 
 @dataclass(frozen=True)
@@ -29,29 +34,43 @@ class Finished:
 def finish(collection: Collection) -> Finished:
     with collection.lock():
         found = sort_logs(collection)
-        run, alignment = _write_run(collection, found)
+        whole, copies, alignment = _merge(collection, found)
+        run, copies = edited(whole, copies, for_results)
+        _write_run(collection, run, copies)
         placing, no_results = place_path(collection, run), None
         lines = [*describe(collection, run, found, alignment), *placing.lines]
+        account = list(lines)
         try:
             lines += str(write_run_results(run)).splitlines()
         except InputError as error:
             no_results = str(error)
-        verdict = judge(collection, run, alignment, placing, no_results)
-    return Finished([*lines, *verdict.lines()], placing, verdict)
+        verdict = judge(collection, run, whole, alignment, placing, no_results)
+        save_verdict(verdict, run.folder)
+        show_verdict(run, verdict, account, has_results=not no_results)
+    return Finished([*lines, *verdict.remarks(), verdict.headline], placing, verdict)
 
 
-def _write_run(collection: Collection, found: Sorted) -> tuple[Run, Alignment]:
-    setup, folder = collection.setup, collection.folder
-    (folder / "logs").mkdir(exist_ok=True)
-    copies: dict[int, dict[str, bytes]] = {mote.number: {} for mote in setup.motes}
+def _write_run(collection: Collection, run: Run, copies: Copies) -> None:
+    files = {run.folder / file: data for each in copies.values() for file, data in each.items()}
+    (run.folder / "logs").mkdir(exist_ok=True)
+    for path, data in files.items():
+        write_durably(path, data)
+    save_manifest(run.manifest, run.folder)
+    for mote in run.manifest.motes:
+        for path in {
+            run.folder / log_path(mote.number, mote.name, each) for each in _SUFFIXES
+        } - files.keys():
+            path.unlink(missing_ok=True)
+    write_recording(run, collection.setup)
+
+
+def _merge(collection: Collection, found: Sorted) -> tuple[Run, Copies, Alignment]:
+    setup = collection.setup
+    copies: Copies = {mote.number: {} for mote in setup.motes}
     for mote in setup.motes:
-        for suffix, logs in (("log", found.consoles), ("flash.log", found.flashes)):
-            file = log_path(mote.number, mote.name, suffix)
+        for suffix, logs in zip(_SUFFIXES, (found.consoles, found.flashes), strict=True):
             if mote.number in logs:
-                copies[mote.number][file] = bytes(logs[mote.number])
-                write_durably(folder / file, copies[mote.number][file])
-            else:
-                (folder / file).unlink(missing_ok=True)
+                copies[mote.number][log_path(mote.number, mote.name, suffix)] = bytes(logs[mote.number])
     numbers = collection.showing_progress(list(copies), "Merging")
     merged = {number: merge_copies(copies[number], number) for number in numbers}
     records = (record for log in merged.values() for record in log.records)
@@ -76,7 +95,4 @@ def _write_run(collection: Collection, found: Sorted) -> tuple[Run, Alignment]:
         job_settings=setup.job_settings,
         origin=setup.origin,
     )
-    save_manifest(manifest, folder)
-    run = Run(folder, manifest, merged)
-    write_recording(run, setup)
-    return run, alignment
+    return Run(collection.folder, manifest, merged), copies, alignment

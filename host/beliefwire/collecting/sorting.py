@@ -12,10 +12,9 @@ from pathlib import Path
 
 from beliefwire.collecting.collection import Collection
 from beliefwire.collecting.selection import Boot, Selection, select_boots
-from beliefwire.runs.records import GAP_MARK, Damage, Record, scan
+from beliefwire.runs.records import GAP_LINE, Damage, Record, scan
 from beliefwire.usb.capture import read_capture
 
-_GAP_LINE = GAP_MARK + b"\n"
 _SHORTEST_BOOT_LINE = 200
 
 
@@ -61,7 +60,7 @@ def boot_records(path: Path) -> Iterator[Record]:
 def _add_capture(found: Sorted, path: Path) -> None:
     """The host was not listening before or after a capture, so gaps are marked at both ends."""
     owner: int | None = None
-    log = bytearray(_GAP_LINE)
+    log = bytearray(GAP_LINE)
     last: Record | None = None
     last_arrival_s = math.inf
     has_records = False
@@ -89,8 +88,8 @@ def _add_capture(found: Sorted, path: Path) -> None:
     _mark_gap(log)
     if owner is not None:
         earlier = found.consoles[owner]
-        earlier += log[len(_GAP_LINE) :] if earlier else log
-    elif not has_records and len(log) > 2 * len(_GAP_LINE):
+        earlier += log[len(GAP_LINE) :] if earlier else log
+    elif not has_records and len(log) > 2 * len(GAP_LINE):
         found.recordless.append(path)
 
 
@@ -120,5 +119,5 @@ def _admits(found: Sorted, records: list[Record], owner: int | None) -> bool:
 
 
 def _mark_gap(log: bytearray) -> None:
-    if not log.endswith(_GAP_LINE):
-        log += _GAP_LINE
+    if not log.endswith(GAP_LINE):
+        log += GAP_LINE

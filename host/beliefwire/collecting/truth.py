@@ -1,20 +1,19 @@
 """Makes a collected run's truth from the walker's own record, which is kept as it was given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from beliefwire.calibration.clock_offset import Offset, estimate_offset
 from beliefwire.collecting.collection import Collection
 from beliefwire.errors import InputError
-from beliefwire.inputs.recording import Truth, load_tracking_recording
+from beliefwire.inputs.recording import load_tracking_recording
 from beliefwire.inputs.times import span_text
 from beliefwire.inputs.walk import read_path
 from beliefwire.runs.run import Run
-from beliefwire.runs.truth import TRUTH_NAME, save_truth
+from beliefwire.runs.truth import TRUTH_NAME, during_work, save_truth
 from beliefwire.storage import write_durably
 from beliefwire.trial.snapshot import Setup
 from beliefwire.wording import few_lines
@@ -70,29 +69,17 @@ def place_path(collection: Collection, run: Run) -> Placing:
         return Placing(misfit=str(error))
     offset = estimate_offset(recording, path) if given.ahead_s is None else Offset(given.ahead_s, "as given")
     truth, times_s = offset.corrected(path), recording.times_s
-    if not (covered := truth.covers(times_s)).any():
+    part = during_work(replace(truth, times_s=truth.times_s.round(3)), run)
+    if not (covered := truth.covers(times_s)).any() or not part:
         return Placing(
             [offset.describe(given.name)],
             misfit=f"{given.name} covers {span_text(truth.times_s)}, and none of the readings, from "
             f"{span_text(times_s)}. Give this run's --truth, or --truth-ahead if its clock or zone is wrong.",
         )
-    truth = _during(truth, times_s[0], times_s[-1])
-    save_truth(truth, run.folder)
+    save_truth(part, run.folder)
     coverage = f"Truth: {given.name} covers {covered.mean():.0%} of the readings"
-    gaps = [f"gap: {end - start:,.0f} s, {span_text([start, end])}" for start, end in truth.gaps_s()]
+    gaps = [f"gap: {end - start:,.0f} s, {span_text([start, end])}" for start, end in part.gaps_s()]
     return Placing([coverage, *few_lines(gaps, "    "), offset.describe(given.name)], offset)
-
-
-def _during(truth: Truth, first_s: float, last_s: float) -> Truth:
-    """The rest of a phone's day, such as the way home, is no part of the run."""
-    assert truth.after_gap is not None
-    first = max(int(np.searchsorted(truth.times_s, first_s, side="right")) - 1, 0)
-    last = min(int(np.searchsorted(truth.times_s, last_s)), len(truth.times_s) - 1)
-    first += bool(first < last and truth.after_gap[first + 1] and truth.times_s[first] < first_s)
-    last -= bool(first < last and truth.after_gap[last] and truth.times_s[last] > last_s)
-    rows = slice(first, last + 1)
-    after_gap = np.append(False, truth.after_gap[rows][1:])
-    return Truth(truth.times_s[rows].round(3), truth.positions_m[rows], after_gap)
 
 
 def _height_m(setup: Setup) -> float:

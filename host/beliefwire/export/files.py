@@ -13,7 +13,9 @@ from beliefwire.inputs.gpx import Degrees
 from beliefwire.inputs.recording import MAX_DISTANCE_M
 from beliefwire.report.plots import styled
 from beliefwire.report.printing import FIGURE_FORMATS, save_figure
+from beliefwire.runs.outside import own_part
 from beliefwire.runs.run import Run
+from beliefwire.storage import write_durably
 
 _MAPS = {"geojson": geojson, "gpx": gpx}
 FORMATS = (*FIGURE_FORMATS, "csv", *_MAPS)
@@ -32,7 +34,7 @@ def export_files(run: Run, formats: Collection[str], origin: Degrees | None, fol
     if not (origin and len(positions_m)) and set(wanted) & set(_MAPS):
         lack = "an origin: give the latitude and longitude of x = y = 0 with --origin"
         notes.append(f"No GeoJSON or GPX without {lack if len(positions_m) else 'positions for the motes'}.")
-    contents = read_contents(run)
+    contents = read_contents(own_part(run))
     suffixes = [each for each in FIGURE_FORMATS if each in wanted]
     if suffixes and not contents.figures:
         notes.append("No figures, since the logs hold no result to draw.")
@@ -49,5 +51,5 @@ def export_files(run: Run, formats: Collection[str], origin: Degrees | None, fol
     for suffix, render in _MAPS.items():
         if suffix in wanted and origin and len(positions_m):
             text = render(contents, motes, origin)
-            (folder / f"{run.manifest.job}.{suffix}").write_text(text, encoding="utf-8")
+            write_durably(folder / f"{run.manifest.job}.{suffix}", text.encode())
     return notes

@@ -2,14 +2,21 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
-from matplotlib.figure import Figure
 
+from beliefwire.report.network import network_sections
 from beliefwire.report.plots import to_svg
+from beliefwire.report.section import Section
 from beliefwire.runs.run import Run
+from beliefwire.runs.verdict import Verdict
+from beliefwire.storage import write_durably
+
+__all__ = ["Section", "headline", "show_verdict", "write_page", "write_report"]
+
+REPORT_NAME = "report.html"
+_VERDICT_MARK = b"<!-- verdict -->"
 
 _SOURCES = {
     "emulator": "Emulated on a desktop: the firmware ran in virtual time, and no board was used.",
@@ -18,27 +25,9 @@ _SOURCES = {
 }
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    text: str
-    figure: Figure | None = None
-    table: Sequence[Sequence[object]] = ()
-    """The header, then the rows."""
-
-
 def write_page(path: Path, title: str, note: str, facts: dict[str, str], sections: list[Section]) -> None:
     """Call within `plots.styled`. `facts` maps a label to a headline figure."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["data_url"] = lambda figure: (
-        "data:image/svg+xml;base64," + b64encode(to_svg(figure)).decode()
-    )
-    page = environment.get_template("page.html").render(
-        title=title, note=note, facts=facts, sections=sections
-    )
-    path.write_text(page, encoding="utf-8")
+    write_durably(path, _render("page.html", title=title, note=note, facts=facts, sections=sections).encode())
 
 
 def write_report(run: Run, facts: dict[str, str], sections: list[Section]) -> None:
@@ -46,7 +35,16 @@ def write_report(run: Run, facts: dict[str, str], sections: list[Section]) -> No
     manifest = run.manifest
     conditions = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.conditions.items())
     note = f"{_SOURCES[manifest.source]} {conditions[:1].upper()}{conditions[1:]}".strip()
-    write_page(run.folder / "report.html", manifest.title, note, facts, [*sections, _log_section(run)])
+    write_page(run.folder / REPORT_NAME, manifest.title, note, facts, [*sections, *network_sections(run)])
+
+
+def show_verdict(run: Run, verdict: Verdict, account: Sequence[str] = (), has_results: bool = True) -> None:
+    """Puts it at the top of the report just written. It rests on the results, and so comes after them."""
+    path = run.folder / REPORT_NAME
+    if not (has_results and path.exists()):
+        write_report(run, {}, [])
+    part = _render("verdict.html", verdict=verdict, account=account)
+    write_durably(path, path.read_bytes().replace(_VERDICT_MARK, part.encode(), 1))
 
 
 def headline(facts: dict[str, str], notes: Sequence[str] = ()) -> str:
@@ -54,10 +52,11 @@ def headline(facts: dict[str, str], notes: Sequence[str] = ()) -> str:
     return "\n".join([*(f"{label}: {value}" for label, value in facts.items()), *notes])
 
 
-def _log_section(run: Run) -> Section:
-    rows: list[Sequence[object]] = [("Mote", "Records", "Lines of other text", "Gaps and restarts", "Faults")]
-    for mote in run.manifest.motes:
-        log = run.logs[mote.number]
-        rows.append((mote.name, len(log.records), len(log.foreign), len(log.events), len(log.faults)))
-    text = "Every result above was read from these logs. The verify command checks them step by step."
-    return Section("Logs", text, table=rows)
+def _render(template: str, **values: object) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["data_url"] = lambda figure: (
+        "data:image/svg+xml;base64," + b64encode(to_svg(figure)).decode()
+    )
+    return environment.get_template(template).render(values)

@@ -3,16 +3,17 @@
 import binascii
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from sys import intern
 from typing import Any, NoReturn
 
 import cbor2
 
-from bw_shared.records import MARKER
+from bw_shared.records import MARKER, format_record
 
 GAP_MARK = b"#BW1-GAP;"
+GAP_LINE = GAP_MARK + b"\n"
 
 _CANDIDATE = re.compile(re.escape(MARKER) + rb"([A-Za-z0-9+/=]*)(;?)|" + re.escape(GAP_MARK))
 _MAX_RECORD_BYTES = 1 << 16
@@ -77,6 +78,31 @@ def without_foreign_text(console: bytes) -> bytes:
                 kept += MARKER + (b";" if end or _as_text(after).endswith(";") else b"")
         lines.append(kept)
     return b"\n".join(lines)
+
+
+def edit_records(console: bytes, edit: Callable[[Record], Record | None]) -> bytes:
+    """With `edit`'s result for each record. Where that is None, a gap replaces it and what lay around it."""
+    kept: list[bytes] = []
+    between: list[bytes] = []
+    is_cutting = False
+    for line in console.splitlines(keepends=True):
+        records = [item for _, item in scan(line) if isinstance(item, Record)]
+        if not records:
+            between.append(line)
+        edits = list(map(edit, records))
+        if records and edits == records:
+            kept += [*([] if is_cutting else between), line]
+            between, is_cutting = [], False
+            continue
+        for each in edits:
+            if each:
+                fields = [each.mote, each.boot, each.index, each.time_ms, each.kind, *each.fields]
+                marks = [GAP_LINE] * (GAP_MARK in line)
+                kept += [*([] if is_cutting else between), *marks, format_record(fields)]
+            elif not is_cutting:
+                kept.append(GAP_LINE)
+            between, is_cutting = [], each is None
+    return b"".join(kept if is_cutting else kept + between)
 
 
 def _as_text(raw: bytes) -> str:

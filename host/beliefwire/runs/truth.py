@@ -8,10 +8,35 @@ from beliefwire.inputs.recording import Truth, truth_in
 from beliefwire.inputs.tables import read_table
 from beliefwire.inputs.times import read_times
 from beliefwire.runs.folder import write_table
+from beliefwire.runs.run import Run
 
 TRUTH_NAME = "truth.csv"
 
 _COLUMNS = ["time_s", "x_m", "y_m", "z_m"]
+
+
+def during_work(truth: Truth, run: Run) -> Truth | None:
+    """The rest of a phone's day, such as the way home, is no part of the run. None if nothing is left."""
+    work_s = [entry.time_s for entry in run.entries("reading", "step")]
+    if not work_s:
+        return None
+    first_s, last_s = np.floor(1000 * work_s[0]) / 1000, np.ceil(1000 * work_s[-1]) / 1000
+    inside = (truth.times_s >= first_s) & (truth.times_s <= last_s)
+    # The rows just outside may be far away, so the ends are interpolated.
+    head, tail = (
+        np.array([end_s] if truth.covers(end_s) and end_s not in truth.times_s else [])
+        for end_s in (first_s, last_s)
+    )
+    times_s = np.concatenate([head, truth.times_s[inside], tail])
+    if not len(times_s):
+        return None
+    positions_m = np.concatenate(
+        [truth.at(head).round(6), truth.positions_m[inside], truth.at(tail).round(6)]
+    )
+    flags = np.zeros(len(inside), bool) if truth.after_gap is None else truth.after_gap
+    after_gap = np.pad(flags[inside], (len(head), len(tail)))
+    after_gap[0] = False
+    return Truth(times_s, positions_m, after_gap)
 
 
 def save_truth(truth: Truth, folder: Path) -> None:

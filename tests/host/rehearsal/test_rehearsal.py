@@ -28,7 +28,8 @@ def day(tmp_path_factory):
 
 def test_each_run_is_usable_verified_and_has_the_truth_of_its_walk(day):
     out, output = day
-    assert output.count("\nUSABLE\n") == output.count("\nVerified: ") == 2
+    assert re.findall(r"\n([A-Z ]*USABLE)", output) == ["PARTLY USABLE", "USABLE"]  # a3's battery goes flat
+    assert "\nLost: a3: its log breaks off" in output and output.count("\nVerified: ") == 2
     assert "m with the mishaps and" in output
     for run, radio in ((out, "lora"), (out / "espnow", "espnow"), (out / "without-mishaps", "lora")):
         summary = json.loads((run / "summary.json").read_text())
