@@ -16,7 +16,9 @@ from beliefwire.wording import few_lines
 
 _LEAST_SILENCE_S = 30.0
 _SILENT_STEPS = 10
+# The parts of a run that must have any readings, and as many anchors as the job needs.
 _LEAST_SHARE = 0.5
+_LEAST_FULL_SHARE = 0.25
 _MOMENTS = 1000
 
 Span = tuple[float, float]
@@ -81,18 +83,20 @@ def _check_share(verdict: Verdict, run: Run, extent: Extent, anchors: list[Atten
     def within(spans: Sequence[Span]) -> np.ndarray:
         return np.any([np.zeros(_MOMENTS), *((moments_s > a) & (moments_s <= b) for a, b in spans)], axis=0)
 
-    present = sum(~within([(each.first_s, each.last_s) for each in own.absences]) for own in anchors) >= least
+    present = sum(~within([(each.first_s, each.last_s) for each in own.absences]) for own in anchors)
     usual_s = float(np.median([_usual_step_s(times_s) for times_s in by_mote.values()]))
     # Before a run without a name, nothing says when its walk was meant to begin.
     quiet = silences(
         [each.time_s for each in readings], span if extent.name else (readings[0].time_s, span[1]), usual_s
     )
-    if unexplained := [each for each in quiet if (within([each]) & present).sum() > within([each]).sum() / 2]:
+    if unexplained := [
+        each for each in quiet if (within([each]) & (present > 0)).sum() > within([each]).sum() / 2
+    ]:
         verdict.losses.append(
             f"No anchor has readings {describe_silences(unexplained)}. Was their source off, or out of range?"
         )
-    if (share := np.mean(present & ~within(quiet))) < _LEAST_SHARE:
-        verdict.objections.append(
-            f"Only {share:.0%} of the run's {span[1] - span[0]:,.0f} s has readings, and logs from the "
-            f"{least} anchor(s) that the job needs."
-        )
+    for count, least_share in ((1, _LEAST_SHARE), (least, _LEAST_FULL_SHARE)):
+        if (share := np.mean((present >= count) & ~within(quiet))) < least_share:
+            lack = f"{count} anchors logging at once" if count > 1 else "any readings"
+            verdict.objections.append(f"Only {share:.0%} of the run's {span[1] - span[0]:,.0f} s has {lack}.")
+            return

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from beliefwire.inputs.times import span_text
-from beliefwire.runs.boots import BootLog, boots_of, overheard_statuses
+from beliefwire.runs.boots import BootLog, boots_of, overheard_standings
 from beliefwire.runs.extent import Extent
 from beliefwire.runs.run import Run
 from bw_shared.control.protocol import LOG_FULL
@@ -50,15 +50,15 @@ class Attendance:
 def attendance(run: Run, extent: Extent) -> dict[int, Attendance]:
     """By mote number."""
     said_full = {
-        mote
-        for time_s, mote, status in overheard_statuses(run)
-        if status.bits & LOG_FULL and time_s <= extent.close_s
+        each.mote
+        for time_s, each in overheard_standings(run)
+        if each.bits & LOG_FULL and time_s <= extent.close_s
     }
     found = {}
     for mote in run.manifest.motes:
         boots = [
             boot
-            for boot in boots_of(run, mote)
+            for boot in sorted(boots_of(run, mote), key=lambda boot: boot.start_s)
             if boot.is_working
             or (boot.is_gateway and boot.end_s >= extent.open_s and boot.start_s <= extent.close_s)
         ]

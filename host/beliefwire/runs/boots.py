@@ -1,15 +1,25 @@
 """A collected run's logs, boot by boot, and what its gateway overheard."""
 
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
-from beliefwire.control.messages import Reply, Status
 from beliefwire.runs.manifest import Clock, MoteEntry
 from beliefwire.runs.records import Record
 from beliefwire.runs.run import Run
-from bw_shared.frames import HEADER_BYTES, STATUS
+from bw_shared.frames import HEADER_BYTES, STATUS, frame_kind
+
+_STATUS_START = struct.Struct(">3xB6xHxB")  # docs/frames.md has the layout
+
+
+class Standing(NamedTuple):
+    """What a status frame says of its mote's part in a run."""
+
+    mote: int
+    run_tag: int
+    bits: int
 
 
 @dataclass(frozen=True)
@@ -63,8 +73,10 @@ def gateway_frames(run: Run, *kinds: str) -> Iterator[tuple[float, bytes]]:
     return ((entry.time_s, frame) for entry in run.entries(*kinds) if (frame := frame_of(entry.record)))
 
 
-def overheard_statuses(run: Run) -> Iterator[tuple[float, int, Status]]:
-    """Each with its time and its mote's number."""
-    for time_s, frame in gateway_frames(run, "heard"):
-        if (reply := Reply.parse(frame)) and reply.kind == STATUS:
-            yield time_s, reply.origin, Status.parse(reply.body)
+def standing_in(frame: bytes) -> Standing | None:
+    is_status = frame_kind(frame) == STATUS and len(frame) >= _STATUS_START.size
+    return Standing(*_STATUS_START.unpack_from(frame)) if is_status else None
+
+
+def overheard_standings(run: Run) -> Iterator[tuple[float, Standing]]:
+    return ((time_s, each) for time_s, frame in gateway_frames(run, "heard") if (each := standing_in(frame)))

@@ -48,14 +48,14 @@ def find_extent(run: Run) -> Extent | None:
     config = next(iter(working.values()))[0].config
     name, radio = config.get("run"), config["radio"]
     turn_s = _TURN_FRAMES * period_ms(radio, radio["max_frame_bytes"]) / 1000
-    starts_s = {mote: min(boot.start_s for boot in own) for mote, own in working.items()}
+    starts_s = {mote: _start_s(own) for mote, own in working.items()}
     open_s, begin_s = _largest_cluster(list(starts_s.values()), max(turn_s, _START_TURN_S))
 
     stops_s = {mote: stop_s for mote in working if (stop_s := _lasting_stop_s(boots[mote])) is not None}
     orders = list(_orders(run))
     told_s: dict[int, float] = {}
     for time_s, mote, order in orders:
-        if order == STOP and time_s > (working[mote][-1].start_s if mote in working else begin_s):
+        if order == STOP and time_s > max((boot.start_s for boot in working.get(mote, ())), default=begin_s):
             told_s.setdefault(mote, time_s)
     # A mote's own word counts double, since an order may have reached nobody.
     moments_s = [each for each in (*told_s.values(), *stops_s.values(), *stops_s.values()) if each > begin_s]
@@ -72,6 +72,12 @@ def find_extent(run: Run) -> Extent | None:
     if not name:  # its motes were switched on by hand, however long that took
         begin_s = max(each for each in starts_s.values() if each <= max(begin_s, (open_s + end_s) / 2))
     return Extent(name, open_s, begin_s, end_s, close_s, bool(moments_s), starts_s, stops_s)
+
+
+def _start_s(working: list[BootLog]) -> float:
+    """A boot that heard nobody may have no place on the time line."""
+    placed = (boot for boot in working if any(record.kind == "heard" for record in boot.records))
+    return next(placed, working[0]).start_s
 
 
 def _largest_cluster(moments_s: Sequence[float], pause_s: float) -> tuple[float, float]:

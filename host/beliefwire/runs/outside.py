@@ -7,8 +7,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from beliefwire.control.messages import Reply, Status
-from beliefwire.runs.boots import boots_of, frame_of, overheard_statuses
+from beliefwire.runs.boots import BootLog, boots_of, frame_of, overheard_standings, standing_in
 from beliefwire.runs.extent import Extent, find_extent
 from beliefwire.runs.logs import merge_copies
 from beliefwire.runs.manifest import MoteEntry
@@ -28,8 +27,11 @@ def for_results(run: Run, extent: Extent, mote: MoteEntry) -> Edit:
     open_s = extent.open_s if extent.name else -math.inf
     close_s = extent.close_s if extent.is_stopped else math.inf
     boots = {boot.records[0].boot: boot for boot in boots_of(run, mote)}
+    later = _later_work(boots, close_s)
 
     def edit(record: Record) -> Record | None:
+        if record.boot in later:
+            return None
         boot = boots.get(record.boot)
         if boot is None or open_s <= (time_s := boot.time_s(record)) <= close_s:
             return record
@@ -48,9 +50,10 @@ def for_strangers(run: Run, extent: Extent, mote: MoteEntry) -> Edit:
     has_stopped = extent.stops_s.get(mote.number, math.inf) <= extent.close_s
     stopped = min(number for number in boots if number > max(working)) if has_stopped else None
     joined_s = _joined_s(run, extent) if any(boot.is_gateway for boot in boots.values()) else {}
+    later = _later_work(boots, extent.close_s)
 
     def edit(record: Record) -> Record | None:
-        if not (boot := boots.get(record.boot)):
+        if not (boot := boots.get(record.boot)) or record.boot in later:
             return None
         time_s = boot.time_s(record)
         if boot.is_working:
@@ -99,6 +102,12 @@ def own_part(run: Run) -> Run:
     return replace(run, logs=logs)
 
 
+def _later_work(boots: Mapping[int, BootLog], close_s: float) -> set[int]:
+    """By their numbers, since a boot without UTC is placed before all others, whenever it was."""
+    closing = min((number for number, boot in boots.items() if boot.end_s > close_s), default=math.inf)
+    return {number for number, boot in boots.items() if number > closing and boot.is_working}
+
+
 def _without_frame(record: Record) -> Record:
     """As any other mote would log having heard it."""
     return replace(record, fields=record.fields[:-1])
@@ -106,8 +115,7 @@ def _without_frame(record: Record) -> Record:
 
 def _harmless(frame: bytes, extent: Extent) -> bytes:
     """Commands and answers may carry another run's name or survey. Their lengths stay, for the airtime."""
-    reply = Reply.parse(frame)
-    if reply and reply.kind == STATUS and Status.parse(reply.body).run_tag == run_tag(extent.name):
+    if (standing := standing_in(frame)) and standing.run_tag == run_tag(extent.name):
         return frame
     return frame[:HEADER_BYTES].ljust(len(frame), b"\0")
 
@@ -115,7 +123,7 @@ def _harmless(frame: bytes, extent: Extent) -> bytes:
 def _joined_s(run: Run, extent: Extent) -> dict[int, float]:
     """From when each mote's frames are surely this run's: by its own log, or else by its status."""
     joined_s = dict(extent.starts_s)
-    for time_s, mote, status in overheard_statuses(run):
-        if status.run_tag == run_tag(extent.name) and extent.open_s <= time_s <= extent.close_s:
-            joined_s.setdefault(mote, time_s)
+    for time_s, standing in overheard_standings(run):
+        if standing.run_tag == run_tag(extent.name) and extent.open_s <= time_s <= extent.close_s:
+            joined_s.setdefault(standing.mote, time_s)
     return joined_s

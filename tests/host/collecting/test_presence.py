@@ -108,8 +108,9 @@ def test_flash_that_fills_after_ten_seconds_is_not_usable(day):
     for name in ("beacon", *day.anchors):
         day.boots[name] = [day.work(name, last_s=10, ending="log_full")]
     verdict, lost_s = day.collect(), day.length_s - 10
-    assert (
-        verdict.headline.startswith("NOT USABLE") and f"Only {10 / day.length_s:.0%}" in verdict.objections[0]
+    assert verdict.headline.startswith("NOT USABLE")
+    assert int(re.match(r"Only (\d+)%", verdict.objections[0])[1]) == pytest.approx(
+        1000 / day.length_s, abs=1
     )
     for name in day.anchors:
         (loss,) = [each for each in verdict.losses if each.startswith(name)]
@@ -138,11 +139,17 @@ def test_a_mote_that_lacks_part_of_the_run_is_named(day, boots, said):
     assert [name for name in day.boots if day.row(name)[2] != "0"] == [name]
 
 
-def test_lost_records_count_only_within_the_run(day):
+def test_lost_records_are_a_loss(day):
     verdict = day.collect(lambda name, time_s: name == "a1" and 30 < time_s < 35)
     assert [each.split(",")[0] for each in verdict.losses] == [
         "a1: records are in no copy of its log; 5 s are lost"
     ]
+
+
+def test_a_track_needs_three_anchors_for_more_than_its_beginning(day):
+    for name in day.anchors[2:]:
+        day.boots[name] = [day.work(name, last_s=21, ending="")]
+    assert "3 anchors logging at once" in day.collect().objections[0]
 
 
 def test_a_beacon_that_falls_silent_is_not_usable(day):
