@@ -17,6 +17,7 @@ from beliefwire.runs.run import open_run
 from beliefwire.runs.truth import load_truth, save_truth
 from beliefwire.tracking.outcome import read_outcome
 from beliefwire.trial import load_trial
+from beliefwire.verification import verify
 from bw_shared.records import format_record
 from support.scripted_motes import placed_trial
 from support.trials import beliefwire
@@ -96,7 +97,7 @@ def test_a_run_of_the_first_release_is_cut_down_too(tmp_path, micropython):
     times_s = np.concatenate([truth.times_s[:1] - day_s, truth.times_s, truth.times_s[-1:] + day_s])
     save_truth(Truth(times_s, np.concatenate([home_m, truth.positions_m, home_m])), run)
     beliefwire("export", run, "--share", "--out", copy)
-    beliefwire("verify", copy)
+    assert not [fault for check in verify(copy).checks for fault in check.faults]
 
     # By its boot records, the run's motes worked from 229 s to 267.4 s of this time line.
     shared, zero_s = open_run(copy), 1_798_778_000
