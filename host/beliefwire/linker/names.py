@@ -7,6 +7,13 @@ from itertools import chain, count
 from beliefwire.linker.program import Module, Program, Symbol
 from beliefwire.linker.units import Unit
 
+# Methods of the built-in types, whose names MicroPython has in ROM.
+_IN_ROM = (
+    "append clear copy count difference discard endswith extend find fromkeys index insert intersection "
+    "isalpha isdigit isdisjoint islower isspace issubset issuperset isupper items join keys lower lstrip "
+    "popitem remove replace reverse rfind rindex rsplit rstrip setdefault sort startswith strip union update"
+)
+
 
 class Names:
     def __init__(self, program: Program, units: list[Unit]) -> None:
@@ -42,6 +49,7 @@ class Names:
         taken = {*dir(builtins), *chain(*mentioned.values()), *chain(*uses.values())}
         spare = chain(
             sorted(name for name in attributes - taken if not name.startswith("_")),
+            sorted(set(_IN_ROM.split()) - attributes - taken),
             (f"_g{number}" for number in count()),
         )
 
