@@ -2,16 +2,22 @@
 
 
 def dwm1001_ranges(line: bytes) -> "list[tuple[bytes, int]]":
-    """Each peer's four hex digits and its range in mm, from the output of `lec` or `les`."""
-    start = line.find(b"DIST,")  # the prompt may precede it
-    if start >= 0:
-        fields = line[start:].split(b",")
-        count = int(fields[1]) if fields[1].isdigit() else 0
-        if len(fields) - 6 * count not in (2, 7):  # a position may follow
-            return []
-        pairs = [(fields[at + 1], fields[at + 5]) for at in range(2, 2 + 6 * count, 6)]
-    else:
-        pairs = [(item.split(b"[")[0], item.split(b"]=")[-1]) for item in line.split() if b"]=" in item]
+    """Each peer's four hex digits and its range in mm, from the output of `lec` or `les`.
+
+    The module may break off and start its line again. Then the last whole report counts.
+    """
+    pairs: list[tuple[bytes, bytes]] = []
+    for report in line.split(b"DIST,")[1:]:  # the prompt may precede it
+        fields = report.split(b",")
+        count = int(fields[0]) if fields[0].isdigit() else 0
+        # A position may follow.
+        if len(fields) - 6 * count in (1, 6) and _millimetres(fields[6 * count].strip()) is not None:
+            pairs = [(fields[at + 1], fields[at + 5]) for at in range(1, 1 + 6 * count, 6)]
+    if b"DIST," not in line:
+        for item in line.split():
+            if b"]=" in item:
+                peer = item[: item.rfind(b"[")][-4:]
+                pairs = [pair for pair in pairs if pair[0] != peer] + [(peer, item.split(b"]=")[-1])]
     ranges = []
     for peer, metres in pairs:
         range_mm = _millimetres(metres.strip())

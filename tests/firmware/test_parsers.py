@@ -98,7 +98,7 @@ def test_a_damaged_line_gives_only_ranges_that_it_spells_out(parsers, kind):
     for line, ranges in zip(lines, results, strict=True):
         for _, range_mm in ranges:
             assert 0 <= range_mm < 10**7
-            metres = rb"[,=]\s*(0*%d\.%02d|-\d+\.\d\d)(\s|,|$)" % divmod(range_mm // 10, 100)
+            metres = rb"[,=]\s*(0*%d\.%02d|-\d+\.\d\d)(\s|,|DIST,|$)" % divmod(range_mm // 10, 100)
             assert re.search(metres if kind == "dwm1001" else rb"%d\s*cm" % (range_mm // 10), line), line
 
 
