@@ -11,7 +11,7 @@ from bw_firmware.power import Power
 from bw_firmware.presence import Presence
 from bw_firmware.radios.supervisor import Supervisor
 from bw_firmware.sensors import open_sensor
-from bw_firmware.system import free_heap_bytes
+from bw_firmware.system import free_heap_bytes, idf_heap_bytes
 from bw_shared.compat import const
 from bw_shared.control.protocol import CRASHED, LOG_FULL, SENSING
 from bw_shared.control.service import Control
@@ -65,6 +65,8 @@ class Board:
         self._clock = clock
         self._recorder = recorder
         self._status_ms = 0
+        self._has_job = bool(config["job"]) and config.get("run") is not False
+        self._has_yielded = False
         self.power = Power(config["board"])
         self.radio = Supervisor(config, clock, recorder)  # before the job's heap takes what Wi-Fi needs
         self.link = Link(config, cipher, state, self.radio, clock, recorder)
@@ -92,14 +94,22 @@ class Board:
         """One pass. Returns how many ms the board may sleep if nothing arrives."""
         clock, flash = self._clock, self._recorder.flash
         self._sensor.poll(clock.now_ms())
+        steps = self.mote.job.steps
         sleep_ms = self.mote.poll()
-        now_ms = clock.now_ms()
+        now_ms = clock.rested_ms = clock.now_ms()
+        # The next pass sends a step's result, so the flash waits. But steps must not starve the log.
+        self._has_yielded = self.mote.job.steps != steps and not self._has_yielded
+        if self._has_yielded:
+            return 0
         if now_ms >= self._status_ms:
             self._status_ms = now_ms + _STATUS_MS
             self._recorder.write(now_ms, ["status", self.status()])
             self._forget_last_boot(now_ms)
         radio_ms = self.radio.poll()
         flash.poll(clock.now_ms())
+        if self._has_job:
+            self.link.counters.renew(now_ms)
+        clock.rested_ms = clock.now_ms()
         restart_ms = self.control.restart_ms
         dues_ms = (
             now_ms + sleep_ms,
@@ -117,6 +127,7 @@ class Board:
             self._recorder.counts,
             battery_mv=self.power.battery_mv(),
             free_heap_bytes=free_heap_bytes(),
+            idf_heap_bytes=idf_heap_bytes(),
             log_bytes=flash.size_bytes,
             log_full=flash.full,
         )

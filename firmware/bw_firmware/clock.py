@@ -13,6 +13,7 @@ class Clock:
     def __init__(self) -> None:
         self._ticks = time.ticks_ms()
         self._now_ms = 0
+        self.rested_ms = 0  # when the loop last finished a pass
 
     def now_ms(self) -> int:
         ticks = time.ticks_ms()

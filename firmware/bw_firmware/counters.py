@@ -9,10 +9,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bw_firmware.state import State
 
-_MS_PER_COUNT = const(8)
+MS_PER_COUNT = const(8)
 _OWN_RESERVE = const(1024)
 _PEER_RESERVE = const(512)
 _PEER_ALIVE_MS = const(16_000)
+_RENEW_MS = const(3500)  # a step short of the peers' reserve
 
 
 class Counters:
@@ -24,6 +25,7 @@ class Counters:
         # After a reboot, any counter up to a ceiling may have been accepted already.
         self._last = dict(state.ceilings)
         self._heard_ms: dict[int, int] = {}
+        self._reserved_ms = 0
 
     def take(self, now_ms: int) -> int:
         """A counter never used before. Frames are at least 1 ms apart, so this never outruns the clock."""
@@ -42,17 +44,22 @@ class Counters:
             self._reserve(now_ms)
         return True
 
+    def renew(self, now_ms: int) -> None:
+        """Reserve now, if a frame may soon have to wait for it. A young boot can reserve but little."""
+        if now_ms - self._reserved_ms > min(self._reserved_ms + _RENEW_MS // 4, _RENEW_MS):
+            self._reserve(now_ms)
+
     def _next_own(self, now_ms: int) -> int:
-        return max(self.own + 1, self._first + now_ms // _MS_PER_COUNT)
+        return max(self.own + 1, self._first + now_ms // MS_PER_COUNT)
 
     def _reserve(self, now_ms: int) -> None:
         """One write covers the next seconds of everyone who is on the air."""
-        state = self._state
+        state, self._reserved_ms = self._state, now_ms
         # However short its boots, a mote uses at most one counter a ms, which `first_counter` relies on.
         ahead = min(self._next_own(now_ms) + _OWN_RESERVE, self._first + now_ms)
         state.counter = max(state.counter, self.own, ahead)
         for sender, heard_ms in self._heard_ms.items():
             if now_ms - heard_ms < _PEER_ALIVE_MS:
-                ceiling = self._last[sender] + (now_ms - heard_ms) // _MS_PER_COUNT + _PEER_RESERVE
+                ceiling = self._last[sender] + (now_ms - heard_ms) // MS_PER_COUNT + _PEER_RESERVE
                 state.ceilings[sender] = max(state.ceilings.get(sender, 0), ceiling)
         state.save()

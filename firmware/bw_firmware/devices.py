@@ -17,15 +17,15 @@ class Radio(Protocol):
 
 
 class Transceiver(Protocol):
-    """A radio chip, which carries sealed frames. Any call may raise OSError or RuntimeError."""
+    """A radio chip, which carries sealed frames. It may raise OSError, RuntimeError or ValueError."""
 
     due_ms: int | None  # when `receive` must next be called, even if nothing arrives
 
     def receive(self) -> tuple[int, bytes, int] | None:
         """When the oldest waiting frame finished arriving, the frame, and its dBm. Never blocks."""
 
-    def send(self, sealed: bytes) -> int:
-        """Broadcast now, and return when the frame started."""
+    def send(self, sealed: bytes) -> int | None:
+        """Broadcast now, and return when the frame started. None if it must yield to a busy channel."""
 
     def start(self) -> None:
         """Reset the chip, and listen."""

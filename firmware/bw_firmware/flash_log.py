@@ -5,7 +5,7 @@ import os
 from bw_shared.compat import const
 
 _FLUSH_MS = const(500)  # leaves the rest of a second for a step that holds the loop up
-_FLUSH_BYTES = const(1024)
+_FLUSH_BYTES = const(2048)  # each flush costs an erase, whatever its length
 _FILE_BYTES = const(32_768)
 _SPARE_BYTES = const(65_536)  # for the state, and for littlefs to copy blocks
 _LAST_RECORDS_BYTES = const(2048)  # the longest record, and the one that says that the log is full
@@ -39,30 +39,31 @@ class FlashLog:
         self._room_bytes -= len(line)
         if self.due_ms is None:
             self.due_ms = now_ms + _FLUSH_MS
-        self.poll(now_ms)
+        if self._waiting_bytes >= _FLUSH_BYTES:
+            self.flush()
 
     def close(self) -> None:
         self.flush()
         self.full = True
 
     def poll(self, now_ms: int) -> None:
-        if self.due_ms is not None and (now_ms >= self.due_ms or self._waiting_bytes >= _FLUSH_BYTES):
+        if self.due_ms is not None and now_ms >= self.due_ms:
             self.flush()
 
     def flush(self) -> None:
         if not self._waiting:
             return
-        lines = b"".join(self._waiting)
+        lines, length = self._waiting, self._waiting_bytes
         try:
             with open(f"{self._folder}/{self._boot:010d}-{self._part:05d}.log", "ab") as file:
-                # MicroPython takes a Ctrl-C only at a jump, so never between these two.
+                # MicroPython takes a Ctrl-C only at a jump, so never within these two lines.
                 self._waiting, self._waiting_bytes, self.due_ms = [], 0, None
-                file.write(lines)
+                sum(map(file.write, lines))
         except OSError:  # a worn or filled flash is no reason to stop the job
             self._waiting, self.due_ms, self.full = [], None, True
             return
-        self.size_bytes += len(lines)
-        self._part_bytes += len(lines)
+        self.size_bytes += length
+        self._part_bytes += length
         if self._part_bytes >= _FILE_BYTES:
             self._part += 1
             self._part_bytes = 0

@@ -1,6 +1,6 @@
 """Checks the radio's settings once, without keeping the regions' table and messages in the heap."""
 
-import sys
+from bw_firmware.system import unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +10,5 @@ if TYPE_CHECKING:
 def lawful_radio(radio: "dict[str, Any]") -> "dict[str, Any]":
     from bw_shared.regions import lawful
 
-    del sys.modules["bw_shared.regions"]
-    delattr(sys.modules["bw_shared"], "regions")
+    unload("bw_shared", "regions")
     return lawful(radio)

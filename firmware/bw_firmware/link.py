@@ -41,7 +41,7 @@ class Link:
         self._clock = clock
         self._recorder = recorder
         # CCM never encrypts this block, so the result names the key without giving anything away.
-        self._counters = Counters(state, binascii.hexlify(cipher(b"\xff" * 16)[:4]).decode())
+        self.counters = Counters(state, binascii.hexlify(cipher(b"\xff" * 16)[:4]).decode())
         self._windows: dict[int, int] = {}
         self._taken = 0
         self.listeners: list[Callable[[int, bytes, int], None]] = []
@@ -49,7 +49,7 @@ class Link:
     def send(self, frame: bytes) -> None:
         if "twin" in self._recorder.counts:
             return  # a later flash gave this number to another board, whose nonces this one would reach
-        counter = self._counters.take(self._clock.now_ms())
+        counter = self.counters.take(self._clock.now_ms())
         start_ms = self._radio.send(seal(self._cipher, counter, frame))
         self._recorder.count("unsent" if start_ms is None else "sent")
         if start_ms is not None and self._opens_window(frame[0], counter):
@@ -77,9 +77,9 @@ class Link:
         counter, frame = opened
         sender = frame[0]
         if sender == config["mote"]:
-            count("twin" if counter > self._counters.own else "replayed")
+            count("twin" if counter > self.counters.own else "replayed")
             return None
-        if not self._counters.accept(self._clock.now_ms(), sender, counter):
+        if not self.counters.accept(self._clock.now_ms(), sender, counter):
             count("replayed")
             return None
         count("received")

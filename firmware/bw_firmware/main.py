@@ -9,10 +9,9 @@ import micropython
 from bw_firmware.board import Board, block_cipher
 from bw_firmware.clock import Clock, sleep_ms
 from bw_firmware.flash_log import FlashLog
-from bw_firmware.native import load_best_kernels
 from bw_firmware.recorder import Recorder
 from bw_firmware.state import State, read_file
-from bw_firmware.system import format_traceback, free_heap_bytes, platform
+from bw_firmware.system import format_traceback, free_heap_bytes, unload
 from bw_shared.compat import const
 
 TYPE_CHECKING = False
@@ -78,14 +77,19 @@ class Firmware:
 
     def _boot(self) -> None:
         gc.threshold(2048)  # collecting often packs what stays into the bottom of the heap
+        from bw_firmware.starting import load_best_kernels, platform, remount
+
+        unload("bw_firmware", "starting")
         root, clock = self._root, self._clock
+        remount(root)
         config, secret = read_file(root, "config.json"), read_file(root, "key.json")
         state = self._state = State(root, secret["first_counter"])
         if state.crashes >= _HOPELESS_CRASHES and config.get("run"):
             config["run"] = False  # settings that came by radio must not put a mote out of the radio's reach
         kernels, native = load_best_kernels(config["kernels"])
-        flash = FlashLog(root, state.boot, config.get("log_bytes"))
         about = dict(platform(), kernels=kernels.NAME, native=native)
+        del load_best_kernels, platform, remount
+        flash = FlashLog(root, state.boot, config.get("log_bytes"))
         self._recorder = Recorder(flash, self._stream, clock, config, state.boot, about)
         self._watchdog.feed()
         self.board = Board(config, block_cipher(secret["key"]), kernels, state, clock, self._recorder)
@@ -94,6 +98,7 @@ class Firmware:
 
             control: Any = self.board.control
             self._keyboard = Keyboard(self._typed, secret["key"], control)
+        flash.flush()  # the long boot record must not sit in the heap while the first step loads its code
         gc.threshold(free_heap_bytes() // 4)  # so that small objects do not break up the room a step needs
 
     def _crash(self, error: Exception) -> None:
@@ -105,11 +110,10 @@ class Firmware:
         self.board = None
         gc.collect()  # the crash may have been for want of memory
         try:
-            traceback = format_traceback(error)
-            if self._recorder:
-                self._recorder.write_last(["crash", traceback])
-            else:
-                self._stream.write(traceback.encode())
+            try:
+                self._report(format_traceback(error))
+            except MemoryError:  # the heap is too broken up for a long record
+                self._report(repr(error))
             if radio:
                 radio.stop()
             if state:
@@ -117,6 +121,12 @@ class Firmware:
                 state.save()
         except Exception:  # it cannot even be counted, so wait as long as after many
             self._restart_ms = self._clock.now_ms() + (1000 << _MOST_DOUBLINGS)
+
+    def _report(self, crash: str) -> None:
+        if self._recorder:
+            self._recorder.write_last(["crash", crash])
+        else:
+            self._stream.write(crash.encode())
 
 
 def run() -> None:

@@ -8,11 +8,11 @@ from machine import Pin
 from bw_firmware.board import Board, block_cipher
 from bw_firmware.clock import Clock, sleep_ms
 from bw_firmware.flash_log import FlashLog
-from bw_firmware.native import load_best_kernels
 from bw_firmware.presence import PING_FLAG, reply_window_ms
 from bw_firmware.recorder import Recorder
+from bw_firmware.starting import load_best_kernels
 from bw_firmware.state import State, read_file
-from bw_firmware.system import free_heap_bytes
+from bw_firmware.system import free_heap_bytes, idf_heap_bytes
 from bw_shared import ccm
 from bw_shared.airtime import airtime_ms
 from bw_shared.frames import HEADER_BYTES, HELLO, pack_frame
@@ -55,6 +55,7 @@ def selftest(ping: bool = True) -> None:
                 "error": board.radio.error,
             },
             "free_heap_bytes": free_heap_bytes(),
+            "idf_heap_bytes": idf_heap_bytes(),
             "battery_mv": board.power.battery_mv(),
         }
     finally:

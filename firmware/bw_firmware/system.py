@@ -1,32 +1,14 @@
 """What only MicroPython can say about itself."""
 
-import binascii
 import gc
 import io
 import sys
 
-import machine
+import esp32
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from bw_shared.compat import const
 
-
-def platform() -> "dict[str, Any]":
-    causes = {
-        machine.PWRON_RESET: "power",  # or a brown-out
-        machine.HARD_RESET: "hard",
-        machine.WDT_RESET: "watchdog",
-        machine.DEEPSLEEP_RESET: "deepsleep",
-        machine.SOFT_RESET: "soft",
-    }
-    return {
-        "python": sys.implementation.name,
-        "version": ".".join(map(str, sys.implementation.version[:3])),
-        "machine": sys.implementation._machine,
-        "mac": binascii.hexlify(machine.unique_id(), ":").decode(),
-        "reset_cause": causes.get(machine.reset_cause(), "unknown"),
-    }
+_INTERNAL_RAM = const(1 << 11)  # ESP-IDF's MALLOC_CAP_INTERNAL
 
 
 def free_heap_bytes() -> int:
@@ -34,7 +16,21 @@ def free_heap_bytes() -> int:
     return int(gc.mem_free())
 
 
+def idf_heap_bytes() -> int:
+    """What is left for Wi-Fi. MicroPython's heap grows into the same memory."""
+    free_bytes = 0
+    for region in esp32.idf_heap_info(esp32.HEAP_DATA | _INTERNAL_RAM):
+        free_bytes += region[1]
+    return free_bytes
+
+
 def format_traceback(error: Exception) -> str:
     text = io.StringIO()
     sys.print_exception(error, text)
     return str(text.getvalue())
+
+
+def unload(package: str, module: str) -> None:
+    """Give back the heap of code that has done its work."""
+    del sys.modules[package + "." + module]
+    delattr(sys.modules[package], module)

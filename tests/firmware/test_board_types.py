@@ -19,7 +19,7 @@ mypy_path = {root}/shared, {root}/firmware, {stubs}
 no_site_packages = True
 follow_imports = silent
 follow_imports_for_stubs = True
-[mypy-lora]
+[mypy-lora,flashbdev]
 ignore_missing_imports = True
 """
 

@@ -156,3 +156,32 @@ def test_blink_flashes_the_led_and_leaves_it_off(bench):
     code = watch + "from bw_firmware.selftest import blink; blink(1); print(levels)"
     assert bench.call("at_repl", 1, code) == ["true", [1, 0] * 4]
     assert bench.call("at_repl", 2, code) == ["false", []]
+
+
+@pytest.mark.parametrize("free_bytes", [9_001, 71_234])
+def test_the_memory_left_for_wifi_is_reported_without_any_psram(bench, free_bytes):
+    bench.add(configure(1))
+    bench.do(1, f"board.idf_heap_bytes = {free_bytes}")
+    assert bench.status(1)["idf_heap_bytes"] == free_bytes
+    bench.call("stop", 1)
+    assert selftest(bench, 1)["idf_heap_bytes"] == free_bytes
+
+
+def test_a_crash_is_logged_briefly_if_the_heap_has_no_room_for_its_traceback(bench):
+    cramped = """
+import bw_firmware.main as main
+def no_room(*_):
+    raise MemoryError("no room")
+real, main.format_traceback, board.pump = main.format_traceback, no_room, no_room
+try:
+    board.firmware.poll()
+finally:
+    main.format_traceback = real
+    del board.pump
+"""
+    bench.add(configure(1))
+    bench.run(1)
+    bench.do(1, cramped)
+    bench.run(2)
+    assert "no room" in records_in(bench.flash_log(1), "crash")[0].fields[0]
+    assert len(bench.records(1, "boot")) == 2

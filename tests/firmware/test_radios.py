@@ -84,7 +84,7 @@ def test_an_empty_espnow_queue_gives_no_frame_and_no_wait_and_power_saving_is_of
     bench.add(configure(1, role="gateway"))
     bench.do(1, "board.wifi.update(active=True, pm=2, channel=3)")  # as a soft reset may leave it
     bench.run(3)
-    assert bench.get(1, "board.wifi") == {"active": True, "pm": 0, "channel": 6}
+    assert bench.get(1, "board.wifi") == {"active": True, "pm": 0, "channel": 6, "txpower": 20}
     assert bench.get(1, "[board.time_us <= now_us, board.resets]") == [True, []]
     assert not {"received", "foreign", "forged"} & bench.status(1).keys()
 
@@ -136,6 +136,25 @@ def test_the_duty_cycle_holds_through_radio_restarts_and_power_cuts(bench, board
         else:
             bench.call("power_on", 4)
     assert causes(bench, 4)
+    assert_within_duty(bench.air(4), 0.01)
+
+
+def test_a_send_that_keeps_failing_for_want_of_memory_never_trips_the_watchdog(bench):
+    bench.add(configure(4, role="beacon", beacon_ms=100))
+    bench.do(4, "board.faults.add('no_mem'); board.restart_radio = lambda: None")
+    bench.run(60)
+    assert len(causes(bench, 4)) > 4 and all("NO_MEM" in cause for cause in causes(bench, 4)[:4])
+    bench.do(4, "del board.restart_radio")
+    bench.run(40)
+    assert bench.air(4) and bench.get(4, "board.resets") == []
+
+
+@pytest.mark.parametrize("board", [SX1262, SX1276], ids=lambda board: board["name"])
+def test_the_duty_cycle_holds_while_a_deaf_radio_is_restarted(bench, board):
+    bench.add(configure(4, (ONE_PERCENT, board), role="beacon", beacon_ms=10))
+    bench.fault(4, "deaf")
+    bench.run(130)
+    assert causes(bench, 4)[:2] == ["nothing heard"] * 2
     assert_within_duty(bench.air(4), 0.01)
 
 
@@ -241,3 +260,72 @@ def test_every_preset_starts_and_is_heard(bench, board):
     bench.run(3)
     assert readings(bench)
     assert causes(bench, 1) == causes(bench, 4) == []
+
+
+@pytest.mark.parametrize("waiting", [0, 1, 5])
+def test_a_frame_that_wifi_is_still_writing_is_left_until_it_is_whole(bench, waiting):
+    bench.add(configure(1, sensor=LISTEN))
+    for restart in range(2):
+        bench.run(7)  # long enough for the radio to be restarted
+        frames = [[sealed(BEACON_FRAME, 10 * restart + n).hex(), -50 - n, 0] for n in range(waiting + 1)]
+        bench.call("inject", 1, frames[:-1])
+        bench.fault(1, "half_written")
+        bench.call("inject", 1, frames[-1:])
+        bench.run(1.1)
+    assert readings(bench) == 2 * [-5000 - 100 * n for n in range(waiting + 1)]
+    assert set(causes(bench, 1)) == {"nothing heard"}
+    assert bench.records(1, "crash") == []
+
+
+@pytest.mark.parametrize(("size", "count"), [(250, 30), (11, 200)])
+def test_frames_that_overflow_espnows_buffer_are_counted(bench, size, count):
+    bench.add(configure(1))
+    bench.run(1)
+    bench.call("inject", 1, [["00" * size, -50, 0]] * count)
+    status = bench.status(1)
+    held = 2967 // (size + 14)  # the ring has two frames of 1470 bytes, each with 14 more, and a byte unused
+    assert (status["foreign"], status["overflowed"]) == (held, count - held)
+
+
+@pytest.mark.parametrize("data", [b"", b"stranger"])
+def test_a_crowd_of_espnow_addresses_does_not_fill_the_heap(bench, data):
+    bench.add(configure(1, sensor=LISTEN))
+    bench.run(1)
+    with pytest.raises(Exception, match="TypeError"):
+        bench.do(1, "board.espnow.peers_table.clear()")  # as on a board
+    for wave in range(20):
+        macs = f"[bytes((6, 0, 0, 0, {wave}, n)) for n in range(30)]"
+        bench.do(1, f"for mac in {macs}: board.deliver('espnow 6', {data!r}, -80, mac, now_us)")
+        bench.inject(1, sealed(BEACON_FRAME, wave), -40 - wave)
+        assert bench.get(1, "len(board.espnow.peers_table)") <= 20
+    assert readings(bench) == [-4000 - 100 * wave for wave in range(20)]
+
+
+@pytest.mark.parametrize("quarters", [8, 34, 80])
+def test_espnows_power_is_set_again_at_every_restart(bench, quarters):
+    bench.add(configure(1, (ESPNOW | {"power_quarter_dbm": quarters}, {"name": "c3"})))
+    for restarts in (0, 1):
+        bench.run(5)
+        assert (len(causes(bench, 1)), bench.get(1, "board.wifi['txpower']")) == (restarts, quarters / 4)
+
+
+JAPAN = LORA | {"region": "AS923-JP", "freq_khz": 923_200, "power_dbm": 11}
+
+
+@pytest.mark.parametrize("board", [SX1262, SX1276], ids=lambda board: board["name"])
+@pytest.mark.parametrize(("period_us", "burst_us"), [(13_007, 300), (16_411, 2300)])
+def test_in_japan_a_frame_starts_only_after_5_ms_of_a_free_channel(bench, board, period_us, burst_us):
+    bench.add(configure(4, (JAPAN, board), role="beacon"))
+    bench.do(4, f"board.carrier_dbm = lambda: -79 if board.time_us % {period_us} < {burst_us} else -90")
+    bench.run(200)
+    starts_us = [round(1e6 * start_s) for start_s, _, _ in bench.air(4)]
+    assert len(starts_us) > 5
+    assert all(start_us % period_us >= burst_us + 5000 for start_us in starts_us)
+    assert bench.status(4)["unsent"] > 5
+    assert set(causes(bench, 4)) == {"nothing heard"}
+
+
+def test_elsewhere_a_busy_channel_holds_no_frame_back(bench):
+    bench.add(configure(4, "sx1262", role="beacon"))
+    bench.fault(4, "channel_busy")
+    assert "unsent" not in bench.status(4)

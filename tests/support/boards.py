@@ -94,6 +94,11 @@ class Bench:
         if on:
             self.call("power_on", number)
 
+    def add_with_flash(self, config, block_count=64):
+        self.add(config, on=False)
+        self.call("fit_flash", config["mote"], block_count)
+        self.call("power_on", config["mote"])
+
     def run(self, seconds):
         self.call("run", round(1000 * seconds))
 

@@ -23,6 +23,8 @@ def setup(standins):
 
         def uart_written(self, data):
             self.written.append(data.decode())
+            if self.module:
+                self.uart_input.extend(self.module.answer(data, self.time_us))
             self.uart_input.extend(self.answers.get(data.decode(), "").encode())
 
         def sleep_us(self, duration_us):
@@ -34,7 +36,7 @@ def setup(standins):
                 _run_until(self.time_us)
                 world.board = self
 
-        ctrl_c_us = None
+        ctrl_c_us = module = None
         in_foreground = False
 
 
@@ -50,6 +52,30 @@ def add(number, folder, wiring):
     board.number, board.folder, board.rssi_dbm = number, folder, -40 - number
     board.firmware, board.wake_us = None, None
     board.written, board.answers, board.resets = [], {}, []
+
+
+def fit_flash(number, block_count):
+    """Move its files to littlefs on a chip that takes time. `board.uses` has each stall's start and µs."""
+    import os
+
+    import flash_chip
+
+    board = boards[number]
+    files = {}
+    for name in os.listdir(board.folder):
+        with open(board.folder + "/" + name) as file:
+            files[name] = file.read()
+
+    def busy(duration_us, is_writing):
+        if not board.uses or sum(board.uses[-1]) != board.time_us:
+            board.uses.append([board.time_us, 0])
+        board.uses[-1][1] += duration_us
+        board.stall_us(duration_us)
+
+    board.folder, board.uses = f"/beliefwire-mote-{number}", []
+    blocks = flash_chip.freshly_flashed(board.folder, files, block_count)
+    board.flash = flash_chip.FlashChip(blocks, busy, block_count)
+    board.flash.mount(board.folder)
 
 
 def power_on(number, cause=1):

@@ -4,6 +4,7 @@ import espnow
 import network
 
 from bw_firmware.loop import start_of_frame_ms
+from bw_shared.compat import const
 from bw_shared.frames import SEAL_BYTES
 
 TYPE_CHECKING = False
@@ -13,14 +14,20 @@ if TYPE_CHECKING:
     from bw_firmware.clock import Clock
 
 _BROADCAST = b"\xff" * 6
-_TICKS_MASK = (1 << 30) - 1
+_TICKS_MASK = const((1 << 30) - 1)
+_RECEIVED = const(3)  # in `stats()`
+_DROPPED = const(4)
+_MOST_STRANGERS = const(16)
 
 
 class EspNow:
-    def __init__(self, config: "dict[str, Any]", clock: "Clock") -> None:
+    def __init__(self, config: "dict[str, Any]", clock: "Clock", counts: "dict[str, int]") -> None:
         self.due_ms: int | None = None
         self._radio = config["radio"]
         self._clock = clock
+        self._counts = counts
+        self._most_addresses = config["mote_count"] + _MOST_STRANGERS
+        self._taken = 0
         self._wifi = network.WLAN(network.WLAN.IF_STA)
         self._link = espnow.ESPNow()
 
@@ -29,6 +36,9 @@ class EspNow:
         self._wifi.active(True)
         self._wifi.config(pm=network.WLAN.PM_NONE)
         self._wifi.config(channel=self._radio["channel"])
+        if "power_quarter_dbm" in self._radio:
+            self._wifi.config(txpower=self._radio["power_quarter_dbm"] / 4)
+        self._taken = self._link.stats()[_RECEIVED]
         self._link.active(True)
         self._link.add_peer(_BROADCAST)
 
@@ -37,10 +47,24 @@ class EspNow:
         self._wifi.active(False)
 
     def receive(self) -> "tuple[int, bytes, int] | None":
-        peer, sealed = self._link.irecv(0)  # into the buffer that `espnow` has anyway
-        if sealed is None:
+        link = self._link
+        if not link.any():
             return None
-        rssi_dbm, ticks = self._link.peers_table[peer]  # set as each frame is read, so they are its own
+        stats = link.stats()
+        if stats[_DROPPED]:
+            self._counts["overflowed"] = stats[_DROPPED]
+        # Wi-Fi counts a frame once it is whole in the buffer. Reading it sooner would empty the buffer.
+        if stats[_RECEIVED] == self._taken:
+            return None
+        self._taken += 1
+        if len(link.peers_table) >= self._most_addresses:
+            from bw_firmware.radios.locked_dict import clear_locked
+
+            clear_locked(link.peers_table)
+        peer, sealed = link.irecv(0)  # into the buffer that `espnow` has anyway
+        if sealed is None:
+            return 0, b"", 0  # an empty frame, which must not hold up those behind it
+        rssi_dbm, ticks = link.peers_table[peer]  # set as each frame is read, so they are its own
         return self._clock.at_ms(ticks & _TICKS_MASK), bytes(sealed), rssi_dbm
 
     def send(self, sealed: bytes) -> int:

@@ -1,9 +1,9 @@
 """LoRa on an SX1262 or SX1276, through micropython-lib's driver."""
 
-import lora
 from machine import SPI, Pin
 
-from bw_firmware.clock import sleep_ms
+from bw_firmware.clock import sleep_ms, sleep_us
+from bw_firmware.counters import MS_PER_COUNT
 from bw_shared.airtime import airtime_ms
 from bw_shared.compat import const
 from bw_shared.frames import SEAL_BYTES
@@ -15,11 +15,9 @@ if TYPE_CHECKING:
     from bw_firmware.clock import Clock
 
 _LATE_MS = const(100)
-_TCXO_START_US = const(5000)
-_SX1276_MOST_DBM = const(17)  # the driver writes a wrong power field for 20
-_SX1276_FIFO_POINTER = const(0x0D)
-_SX1276_NEWEST_PACKET = const(0x10)
-_SX1276_PACKET_BYTES = const(0x13)
+_PROMPT_MS = const(10)  # two of the loop's looks
+_SENSE_SAMPLES = const(60)  # for 5 ms, after 1 ms in which a receiver that has just started may settle
+_SENSE_STEP_US = const(100)
 
 
 class Semtech:
@@ -29,6 +27,9 @@ class Semtech:
         self._pins = config["board"]["lora"]
         self._clock = clock
         self._modem: Any = None
+        self._looked_ms = 0
+        # By sender: when its counter's low bytes were zero, on this clock.
+        self._origins_ms = [0] * (config["mote_count"] + 1)
 
     def start(self) -> None:
         """The driver pulses the reset pin, which also frees a stuck BUSY."""
@@ -45,7 +46,11 @@ class Semtech:
             "preamble_len": radio["preamble"],
             "crc_en": True,
         }
-        self._modem = {"sx1262": _open_sx1262, "sx1276": _open_sx1276}[pins["chip"]](spi, pins, settings)
+        if pins["chip"] == "sx1262":
+            from bw_firmware.radios.sx1262 import open_modem
+        else:
+            from bw_firmware.radios.sx1276 import open_modem
+        self._modem = open_modem(spi, pins, settings)
         self._modem.start_recv(continuous=True)
 
     def stop(self) -> None:
@@ -56,19 +61,42 @@ class Semtech:
     def receive(self) -> "tuple[int, bytes, int] | None":
         if self._is_sending():
             return None
+        looked_ms, self._looked_ms = self._looked_ms, self._clock.now_ms()
         packet = self._modem.poll_recv()
         if packet is True or packet is False:
             return None
-        return self._clock.at_ms(packet.ticks_ms), bytes(packet), packet.rssi
+        sealed = bytes(packet)
+        return self._end_ms(sealed, looked_ms, self._clock.at_ms(packet.ticks_ms)), sealed, packet.rssi
 
-    def send(self, sealed: bytes) -> int:
+    def send(self, sealed: bytes) -> "int | None":
         while self._is_sending():
             sleep_ms(1)
+        free_dbm = self._radio.get("free_channel_dbm")
+        for _ in range(_SENSE_SAMPLES if free_dbm else 0):
+            sleep_us(_SENSE_STEP_US)
+            if self._modem.carrier_dbm() > free_dbm:
+                return None  # lost, as it would have been in the collision, but the other frame is not
         self._modem.prepare_send(sealed)
         self._modem.start_send()
         start_ms = self._clock.now_ms()
         self.due_ms = start_ms + airtime_ms(self._radio, len(sealed) - SEAL_BYTES)
         return start_ms
+
+    def _end_ms(self, sealed: bytes, looked_ms: int, handled_ms: int) -> int:
+        """The pin's handler waits for a flash write or native code to finish, so its time may be late.
+
+        Then the frame's counter tells the time, since it follows its sender's clock.
+        """
+        if len(sealed) <= SEAL_BYTES or sealed[0] >= len(self._origins_ms):
+            return handled_ms
+        since_origin_ms = MS_PER_COUNT * int.from_bytes(sealed[3:6], "big")
+        since_origin_ms += airtime_ms(self._radio, len(sealed) - SEAL_BYTES)
+        if not looked_ms + _PROMPT_MS < handled_ms <= self._clock.rested_ms + 1:
+            self._origins_ms[sealed[0]] = handled_ms - since_origin_ms
+            return handled_ms
+        told_ms = self._origins_ms[sealed[0]] + since_origin_ms
+        # Otherwise the handler was in time after all, or the sender has restarted.
+        return told_ms if looked_ms - MS_PER_COUNT <= told_ms < handled_ms - MS_PER_COUNT else handled_ms
 
     def _is_sending(self) -> bool:
         if self.due_ms is None:
@@ -80,70 +108,3 @@ class Semtech:
         if now_ms > self.due_ms + _LATE_MS:
             raise RuntimeError("the frame never ended")
         return True
-
-
-class _ReceiveSwitch:
-    def __init__(self, pin: int) -> None:
-        self._pin = Pin(pin, Pin.OUT, value=0)
-
-    def rx(self) -> None:
-        self._pin.value(1)
-
-    def tx(self, high_power: bool) -> None:
-        self.idle()
-
-    def idle(self) -> None:
-        self._pin.value(0)
-
-
-def _open_sx1262(spi: SPI, pins: "dict[str, Any]", settings: "dict[str, Any]") -> "Any":
-    class Modem(lora.SX1262):  # type: ignore[misc]
-        def poll_recv(self) -> "Any":
-            # The driver forgets the interrupt's time before it uses it, and gives the poll's instead.
-            ticks_ms = self._get_last_irq()
-            packet = super().poll_recv()
-            if packet is not True and packet is not False:
-                packet.ticks_ms = ticks_ms
-            return packet
-
-    switch_pin = pins.get("rx_enable")
-    try:
-        modem = Modem(
-            spi=spi,
-            cs=Pin(pins["cs"]),
-            busy=Pin(pins["busy"]),
-            dio1=Pin(pins["dio1"]),
-            dio3_tcxo_millivolts=pins.get("tcxo_mv"),
-            dio3_tcxo_start_time_us=_TCXO_START_US,
-            reset=Pin(pins["reset"]),
-            lora_cfg=settings,
-            ant_sw=None if switch_pin is None else _ReceiveSwitch(switch_pin),
-        )
-        modem.calibrate()  # at power-on, a TCXO was not yet running
-        modem.calibrate_image()  # the chip wakes up calibrated for 915 MHz
-        modem.prepare_send(b"\0")  # sends nothing, but starts the oscillator and checks for errors
-    except RuntimeError as error:
-        if "OpError 0x20" in str(error):
-            raise RuntimeError(str(error) + ": the oscillator did not start; check the board's tcxo_mv")
-        raise
-    return modem
-
-
-def _open_sx1276(spi: SPI, pins: "dict[str, Any]", settings: "dict[str, Any]") -> "Any":
-    class Modem(lora.SX1276):  # type: ignore[misc]
-        def _read_packet(self, rx_packet: "Any", flags: int) -> "Any":
-            if not self._reg_read(_SX1276_PACKET_BYTES):
-                return None  # anyone can send an empty frame, and an ESP32's SPI refuses to read no bytes
-            # After a missed poll, the driver would read on from an older packet.
-            self._reg_write(_SX1276_FIFO_POINTER, self._reg_read(_SX1276_NEWEST_PACKET))
-            packet = super()._read_packet(rx_packet, flags)
-            # Semtech's corrections: the register's slope, and a signal below the noise.
-            packet.rssi += ((packet.rssi + 157) >> 4) + min((packet.snr + 2) >> 2, 0)
-            return packet
-
-    # The antenna hangs on PA_BOOST. That also makes the driver take the RSSI offset of these bands.
-    settings.update(tx_ant="PA_BOOST", output_power=min(settings["output_power"], _SX1276_MOST_DBM))
-    settings["lna_gain"] = None  # automatic, which the RSSI's scale assumes
-    return Modem(
-        spi=spi, cs=Pin(pins["cs"]), dio0=Pin(pins["dio0"]), reset=Pin(pins["reset"]), lora_cfg=settings
-    )

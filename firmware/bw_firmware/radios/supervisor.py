@@ -21,7 +21,7 @@ class Supervisor:
 
     def __init__(self, config: "dict[str, Any]", clock: "Clock", recorder: "Recorder") -> None:
         self.error: str | None = None  # why the radio is off
-        self._chip = _make_chip(config, clock)
+        self._chip = _make_chip(config, clock, recorder.counts)
         self._clock = clock
         self._recorder = recorder
         self._deaf_ms = max(_DEAF_MS, 2 * period_ms(config["radio"], config["radio"]["max_frame_bytes"]))
@@ -45,7 +45,7 @@ class Supervisor:
             return None
         try:
             arrival = self._chip.receive()
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, ValueError) as error:  # the last if ESP-NOW's buffer is out of step
             self._give_up(error)
             return None
         if arrival:
@@ -93,11 +93,11 @@ class Supervisor:
         self._recorder.write(self._clock.now_ms(), ["radio_restart", cause])
 
 
-def _make_chip(config: "dict[str, Any]", clock: "Clock") -> "Transceiver":
+def _make_chip(config: "dict[str, Any]", clock: "Clock", counts: "dict[str, int]") -> "Transceiver":
     if config["radio"]["kind"] == "espnow":
         from bw_firmware.radios.esp_now import EspNow
 
-        return EspNow(config, clock)
+        return EspNow(config, clock, counts)
     from bw_firmware.radios.semtech import Semtech
 
     return Semtech(config, clock)

@@ -16,6 +16,7 @@ from bw_shared.kernels import load_kernels
 from bw_shared.vectors import codec_vectors
 
 _COMPUTING_S = 120
+_LEAST_IDF_HEAP_BYTES = 16_000  # ten of Wi-Fi's buffers
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,21 @@ def judge(report: dict[str, Any], trial: Trial, mote: Mote) -> Verdict:
         failures.append("Its AES gives a wrong answer. Use the official image.")
     radio = report["radio"]
     if radio["error"] or not radio["sent"]:
-        cause = radio["error"] or "nothing was sent"
+        unsent = "the channel was busy, or nothing was sent" if "free_channel_dbm" in trial.radio else None
+        cause = radio["error"] or unsent or "nothing was sent"
         failures.append(f"Its radio does not work: {cause}. Is this board really a {mote.board.title}?")
         warnings += _power_hints(trial)
     elif mote.board.chip == "esp32c3" and not radio["replies"]:
         warnings += [f"If other motes are on, they did not hear it. {hint}" for hint in _power_hints(trial)]
     if not report["native"]:
         warnings.append("Its kernels run as bytecode, which is many times slower than native code.")
+    idf_heap_bytes = report.get("idf_heap_bytes")  # firmware that is due to be flashed again has none
+    if (
+        trial.radio["kind"] == "espnow"
+        and idf_heap_bytes is not None
+        and idf_heap_bytes < _LEAST_IDF_HEAP_BYTES
+    ):
+        warnings.append("So little memory is left for Wi-Fi that it may drop frames. An ESP32-S3 has more.")
     if trial.file.kernels == "ulab" and report["kernels"] != "ulab":
         warnings.append("The trial asks for ulab, but this image has none. Give one that has with --image.")
     if report["battery_mv"] is not None and report["battery_mv"] < FITTED_MV:
@@ -71,6 +80,8 @@ def judge(report: dict[str, Any], trial: Trial, mote: Mote) -> Verdict:
     facts = [f"{report['kernels']} kernels", f"{report['free_heap_bytes'] // 1000} kB free"]
     if report["step_ms"] is not None:
         facts.append(f"step {report['step_ms']} ms")
+    if idf_heap_bytes is not None:
+        facts.append(f"{idf_heap_bytes // 1000} kB outside the heap")
     if report["battery_mv"] is not None:
         facts.append(f"battery {report['battery_mv'] / 1000:.2f} V")
     facts.append(f"ping answered by {', '.join(replies) or 'nobody'}")

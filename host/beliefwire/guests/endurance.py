@@ -45,12 +45,15 @@ class _Devices:
     """All those modules, the objects that they make, and the console."""
 
     PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET, SOFT_RESET = 1, 2, 3, 4, 5
+    HEAP_DATA = 4
     SX1262 = _Modem
+    bdev = None
 
     def __init__(self) -> None:
-        self.time_ms = self.noise = self.shift_uv = 0
+        self.time_ms = self.noise = self.shift_uv = self.received = 0
         self.arrivals: list[tuple[bytes, int]] = []
         self.sent: list[str] = []
+        self.peers_table: dict[bytes, list[int]] = {}
         self.last_line = b""
 
     def __getattr__(self, name: str) -> "_Devices":
@@ -78,10 +81,20 @@ class _Devices:
     def send(self, peer: bytes, sealed: bytes, wait: bool) -> None:
         self.sent.append(sealed.hex())
 
+    def idf_heap_info(self, capabilities: int) -> "list[tuple[int, int, int, int]]":
+        return [(100_000, 50_000, 40_000, 30_000)]
+
+    def any(self) -> bool:
+        return bool(self.arrivals)
+
+    def stats(self) -> "tuple[int, int, int, int, int]":
+        return 0, 0, 0, self.received + len(self.arrivals), 0
+
     def irecv(self, timeout_ms: int) -> "tuple[bytes | None, bytes | None]":
         if not self.arrivals:
             return None, None
         sealed, rssi_dbm = self.arrivals.pop(0)
+        self.received += 1
         self.peers_table = {b"": [rssi_dbm, self.time_ms]}
         return b"", sealed
 
@@ -99,10 +112,11 @@ def boot(folder: str) -> None:
     global _firmware
     sys.path.insert(0, folder + "/lib")
     modules: dict[str, Any] = sys.modules
-    for name in ("machine", "network", "espnow", "time", "lora"):
+    for name in ("machine", "network", "espnow", "time", "lora", "esp32", "flashbdev"):
         modules[name] = _devices
     os.chdir(folder)
     _firmware = __import__("bw_firmware.main", None, None, ("Firmware",)).Firmware(".", _devices)
+    _firmware.poll()  # so that its radio is on before the first frame
 
 
 def run(sealed: str, rssi_dbm: int, duration_ms: int) -> "list[str]":

@@ -90,3 +90,11 @@ def test_a_xiao_from_the_factory_is_listed_and_an_arduino_is_not(monkeypatch):
     monkeypatch.delenv(ports.VIRTUAL_VARIABLE, raising=False)
     monkeypatch.setattr(ports, "comports", lambda: plugged_in)
     assert [port.device for port in ports.list_ports()] == ["xiao"]
+
+
+@pytest.mark.parametrize(("free_bytes", "warned"), [(60_000, False), (7_000, True)])
+def test_the_memory_left_for_wifi_is_stated(tmp_path, free_bytes, warned):
+    trial = make_trial(tmp_path)
+    verdict = judge(healthy_report([]) | {"idf_heap_bytes": free_bytes}, trial, trial.motes[0])
+    assert f"{free_bytes // 1000} kB outside the heap" in verdict.facts
+    assert ["Wi-Fi" in warning for warning in verdict.warnings] == [True] * warned

@@ -7,9 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from beliefwire.campaign.guest import flash_chip
     from beliefwire.campaign.guest.airspace import Airspace
-    from beliefwire.virtual.standins import world
+    from beliefwire.virtual.standins import flash_chip, world
 else:
     import flash_chip
     import world
@@ -70,7 +69,7 @@ class RiggedBoard(world.Hardware):
             self.powered, self.receiver, self._next_cause = False, None, cause
             self.cut_us = self.writes_to_cut = NEVER
             self.wake_us = self.time_us + off_us + _BOOTLOADER_US
-            self._blocks = self._flash.snapshot()
+            self._blocks = self.flash.snapshot()
 
     def stop(self, off_us: int) -> None:
         """As Ctrl-C does."""
@@ -129,15 +128,15 @@ class RiggedBoard(world.Hardware):
         self.power_on(self._next_cause)
         self.powered, self.wake_us = True, self.time_us
         self.lives.append({"printed": [], "blocked_us": 0})
-        self._flash = flash_chip.FlashChip(self._blocks, self._write_flash)
-        self._flash.mount(self._folder)
+        self.flash = flash_chip.FlashChip(self._blocks, self._use_flash)
+        self.flash.mount(self._folder)
         self._firmware = self._boot(self._folder, self)
 
-    def _write_flash(self, duration_us: int) -> None:
-        self.writes_to_cut -= 1
+    def _use_flash(self, duration_us: int, is_writing: bool) -> None:
+        self.writes_to_cut -= is_writing
         if self.writes_to_cut == 0:
             self.cut_us = self.time_us
-        self.sleep_us(duration_us)
+        self.stall_us(duration_us)
 
     def _tap(self, board: "Any") -> None:
         """Pair each frame that the job is given with the bytes that last came from the radio."""

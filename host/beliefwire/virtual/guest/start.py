@@ -17,7 +17,7 @@ else:
     import hardware
     import world
 
-_STAND_INS = ("time", "machine", "network", "espnow", "lora")
+_STAND_INS = ("time", "machine", "network", "espnow", "lora", "esp32", "flashbdev")
 
 
 class _Amended:
@@ -37,10 +37,16 @@ def start() -> None:
     world.board = board = hardware.Hardware(settings)
     for name in _STAND_INS:  # now, while the desktop's files can still be seen
         __import__(name)
-    partition = filesystem.Partition(*settings["flash"])
+    board.flash = partition = filesystem.Partition(*settings["flash"])
     sys.path[:] = ["", ".frozen", "/lib"]
     modules: dict[str, Any] = sys.modules
-    for name in ("filesystem", "hardware", "rangers", "start"):  # a user's files may have these names
+    for name in (
+        "dwm1001",
+        "filesystem",
+        "hardware",
+        "rangers",
+        "start",
+    ):  # a user's files may have these names
         del modules[name]
     modules["sys"] = _Amended(sys, stdout=_Amended(sys.stdout, buffer=board))
     modules["micropython"] = _Amended(micropython, kbd_intr=board.kbd_intr)

@@ -1,6 +1,9 @@
 """ESP-NOW broadcasts, after MicroPython's ports/esp32/modespnow.c."""
 
 import errno
+import struct
+
+import uctypes  # type: ignore[import-not-found]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +16,7 @@ else:
 MAX_DATA_LEN = 1470
 
 _FRAME_OVERHEAD_BYTES = 14
+_WRITING_US = 1000  # for the Wi-Fi task, if it is interrupted between a frame's header and its body
 _ERROR_CODES = {
     "NOT_INIT": 0x3065,
     "ARG": 0x3066,
@@ -25,6 +29,12 @@ _ERROR_CODES = {
 
 def _error(name: str) -> OSError:
     return OSError(-_ERROR_CODES[name], "ESP_ERR_ESPNOW_" + name)
+
+
+def _lock(table: "dict[bytes, list[int]]", locked: bool) -> None:
+    """Set `is_fixed` in py/obj.h's map, as C does."""
+    flags = uctypes.bytearray_at(id(table) + struct.calcsize("P"), 1)
+    flags[0] = flags[0] & ~2 | 2 * locked
 
 
 def ESPNow() -> "_ESPNow":
@@ -41,9 +51,11 @@ class _ESPNow:
         self._active = False
         self._peers: list[bytes] = []
         self._queue: list[tuple[bytes, bytes, int, int]] = []
-        self._offered = 0
+        self._offered = self._received = self._dropped = 0
+        self._written_us = 0  # when the newest frame will be whole in the ring
         self._arrival: list[Any] = [None, bytearray(MAX_DATA_LEN)]  # reused for every frame
         self.peers_table: dict[bytes, list[int]] = {}
+        _lock(self.peers_table, True)
 
     def active(self, on: "bool | None" = None) -> bool:
         if on and not self._board.wifi["active"]:
@@ -81,6 +93,16 @@ class _ESPNow:
             board.wait_us(airtime_us)
         return True
 
+    def any(self) -> bool:
+        """True from a frame's first byte on."""
+        self._check(bytes(6))
+        self._board.pump()
+        return bool(self._queue)
+
+    def stats(self) -> "tuple[int, int, int, int, int]":
+        """Only the frames received and dropped are counted. Restarts do not reset them."""
+        return 0, 0, 0, self._received - self._is_writing(), self._dropped
+
     def irecv(self, timeout_ms: "int | None" = None) -> "list[Any] | tuple[None, None]":
         """Waits out the whole timeout if the queue is empty. Its default is five minutes."""
         board = self._board
@@ -90,8 +112,15 @@ class _ESPNow:
             board.wait_us(1000 * (300_000 if timeout_ms is None else timeout_ms))
         if not self._queue:
             return None, None
+        if len(self._queue) == 1 and self._is_writing():
+            self._queue = []
+            raise ValueError("ESPNow.recv(): buffer error")
         mac, message, rssi_dbm, time_ms = self._queue.pop(0)
+        _lock(self.peers_table, False)
         self.peers_table[mac] = [rssi_dbm, time_ms]
+        _lock(self.peers_table, True)
+        if not message:
+            return None, None
         self._arrival[0], self._arrival[1][:] = mac, message
         return self._arrival
 
@@ -102,8 +131,18 @@ class _ESPNow:
         dozing = wifi["pm"] != 0 and self._offered % 4
         queued_bytes = sum(len(frame[1]) + _FRAME_OVERHEAD_BYTES for frame in self._queue)
         fits = queued_bytes + len(data) + _FRAME_OVERHEAD_BYTES < 2 * (MAX_DATA_LEN + _FRAME_OVERHEAD_BYTES)
-        if wifi["active"] and channel == self._channel() and fits and not dozing:
-            self._queue.append((mac, bytes(data), rssi_dbm, self._board.uptime_ms(end_us) % (1 << 32)))
+        if not wifi["active"] or channel != self._channel() or dozing:
+            return
+        if not fits:
+            self._dropped += 1
+            return
+        self._received += 1
+        self._queue.append((mac, bytes(data), rssi_dbm, self._board.uptime_ms(end_us) % (1 << 32)))
+        if self._board.take_fault("half_written"):
+            self._written_us = end_us + _WRITING_US
+
+    def _is_writing(self) -> bool:
+        return self._board.now_us() < self._written_us
 
     def _channel(self) -> str:
         return f"espnow {self._board.wifi['channel']}"

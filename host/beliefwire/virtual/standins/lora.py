@@ -9,6 +9,7 @@ else:
     import world
 
 _TICKS_PERIOD = 1 << 30
+_NOISE_DBM = -117
 
 
 class ConfigError(ValueError):
@@ -33,6 +34,7 @@ class _Modem:
         self._listening_us: int | None = None  # since when the chip has been in receive mode
         self._send_end_us: int | None = None
         self._prepared = b""
+        self._is_calibrated = False
         self._packets: list[tuple[bytes, int, int]] = []  # since the last poll
         given = dict(spi.wiring, chip=self._CHIP, **{name: pin.number for name, pin in pins.items() if pin})
         self._connected = all(wiring.get(name) == value for name, value in given.items())
@@ -120,13 +122,15 @@ class _Modem:
         connected = self._answers() and (switch_pin is None or self._board.pins.get(switch_pin))
         if channel != self._channel() or not connected or self._listening_us is None:
             return
+        if rssi_dbm < _NOISE_DBM and not self._is_calibrated:  # a guess at what that costs
+            return
         if self._listening_us <= end_us - self.get_time_on_air_us(len(data)) + 2000:
             self._packets[1:] = [(bytes(data), rssi_dbm, end_us)]
 
     def _read_packet(self, rx_packet: None, flags: int) -> RxPacket:
         data, rssi_dbm, _ = self._packets[-1]
         packet = RxPacket(data)
-        packet.rssi, packet.snr = rssi_dbm, 4 * min(rssi_dbm + 117, 10)
+        packet.rssi, packet.snr = rssi_dbm, 4 * min(rssi_dbm - _NOISE_DBM, 10)
         packet.ticks_ms = self._get_last_irq()
         return packet
 
@@ -134,7 +138,12 @@ class _Modem:
         """The interrupt line rises with the first packet, and stays high until a poll."""
         board = self._board
         board.pump()
-        return board.uptime_ms(self._packets[0][2] if self._packets else board.now_us()) % _TICKS_PERIOD
+        handled_us = board.handled_us(self._packets[0][2]) if self._packets else board.now_us()
+        return board.uptime_ms(handled_us) % _TICKS_PERIOD
+
+    def _carrier_dbm(self) -> int:
+        assert self._listening_us is not None, "only a chip that is receiving measures the channel"
+        return self._board.carrier_dbm()
 
     def _command(self) -> None:
         """The driver is about to use the bus."""
@@ -193,6 +202,7 @@ class SX1262(_Modem):
         super().__init__(spi, {"cs": cs, "busy": busy, "dio1": dio1, "reset": reset}, lora_cfg or {}, ant_sw)
         self._oscillates = bool(dio3_tcxo_millivolts) == bool(self._wiring.get("tcxo_mv"))
         self._switches = dio2_rf_sw
+        self._is_calibrated = self._settings["freq_khz"] >= 902_000
 
     def calibrate(self) -> None:
         self._command()
@@ -203,6 +213,13 @@ class SX1262(_Modem):
         if not (863 <= megahertz <= 870 or 902 <= megahertz <= 928):
             raise ValueError
         self._command()
+        self._is_calibrated = True
+
+    def _cmd(self, layout: str, opcode: int, n_read: int = 0) -> bytes:
+        if (layout, opcode) != ("B", 0x15):
+            raise NotImplementedError("only GetRssiInst has a stand-in")
+        self._command()
+        return bytes((0x52, -2 * self._carrier_dbm()))[:n_read]  # the status comes first
 
     def prepare_send(self, packet: bytes) -> None:
         if not self._oscillates:
@@ -246,11 +263,21 @@ class SX1276(_Modem):
             raise KeyError("lna_boost_hf")
         self._at_newest = False
 
+    def calibrate_image(self) -> None:
+        """At power-up the chip does this for 434 MHz only."""
+        self._listening_us = None
+        self._board.wait_us(10_000)
+        self._is_calibrated = True
+
     def _reg_read(self, register: int) -> int:
+        if register == 0x1B:
+            return self._carrier_dbm() + 157
         if register == 0x13:
             return len(self._packets[-1][0])
         if register != 0x10:
-            raise NotImplementedError("only the newest packet's length and address have stand-ins")
+            raise NotImplementedError(
+                "only the RSSI and the newest packet's length and address have stand-ins"
+            )
         return len(self._packets[0][0]) if len(self._packets) > 1 else 0
 
     def _reg_write(self, register: int, value: int) -> None:

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 else:
     import world
 
+_ALLOWED = {"channel": range(1, 14), "pm": range(3), "txpower": range(8, 85)}  # power in quarters of a dBm
+
 
 class WLAN:
     IF_STA, IF_AP = 0, 1
@@ -22,17 +24,17 @@ class WLAN:
         wifi = self._board.wifi
         if on is not None:
             if wifi["active"] and not on:
-                wifi.update(channel=1, pm=WLAN.PM_PERFORMANCE)
+                wifi.update(channel=1, pm=WLAN.PM_PERFORMANCE, txpower=20)
                 self._board.restart_radio()
             wifi["active"] = bool(on)
         return bool(wifi["active"])
 
     def config(self, **settings: "Any") -> None:
         for key, value in settings.items():
-            if key not in ("channel", "pm"):
+            if key not in _ALLOWED:
                 raise ValueError("unknown config param")
             if not self.active():
                 raise OSError("Wifi Not Started")
-            if value not in (range(1, 14) if key == "channel" else range(3)):
+            if (int(4 * value) if key == "txpower" else value) not in _ALLOWED[key]:
                 raise OSError("Wifi Invalid Argument")
             self._board.wifi[key] = value

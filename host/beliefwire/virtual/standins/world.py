@@ -12,6 +12,7 @@ AXP192, AXP2101 = 0x03, 0x4A
 
 _STALL_US = 500_000
 _USB_BUFFER_BYTES = 16
+_REMEMBERED_STALLS = 8
 
 
 class Reset(BaseException):
@@ -50,6 +51,9 @@ class Hardware:
         self.uart_input = bytearray()
         self.echo_us: int | None = None
         self.battery_mv = 3900
+        self.idf_heap_bytes = 60_000
+        self.flash: Any = None  # the block device, unless the board's files are a desktop's
+        self.stalls_us: list[list[int]] = []  # when the latest began and ended
         self.voltages_mv: dict[int, float] = {}
         self.power_on()
 
@@ -59,7 +63,7 @@ class Hardware:
         self.watchdog_ms: int | None = None
         self.pins: dict[int, int] = {}
         self.pmu_registers = bytearray(256)
-        self.wifi: dict[str, Any] = {"active": False, "channel": 1, "pm": 1}
+        self.wifi: dict[str, Any] = {"active": False, "channel": 1, "pm": 1, "txpower": 20}
         self.espnow: Any = None
         self.receiver: Any = None  # the stand-in that takes frames
 
@@ -71,6 +75,10 @@ class Hardware:
 
     def transmit(self, channel: str, data: bytes, airtime_us: int) -> None:
         """A frame starts now."""
+
+    def carrier_dbm(self) -> int:
+        """What a LoRa receiver measures on its channel now."""
+        return -60 if "channel_busy" in self.faults else -120
 
     def pump(self) -> None:
         """The firmware is about to look for input."""
@@ -94,6 +102,19 @@ class Hardware:
     def wait_us(self, duration_us: int) -> None:
         self.sleep_us(duration_us)
         self.check_watchdog()
+
+    def stall_us(self, duration_us: int) -> None:
+        """The processor is busy in C, where no pin's handler can run."""
+        start_us = self.now_us()
+        if not self.stalls_us or self.stalls_us[-1][1] != start_us:
+            self.stalls_us = self.stalls_us[1 - _REMEMBERED_STALLS :]
+            self.stalls_us.append([start_us, start_us])
+        self.sleep_us(duration_us)
+        self.stalls_us[-1][1] = self.now_us()
+
+    def handled_us(self, edge_us: int) -> int:
+        """When the handler ran for a pin that rose then."""
+        return max([edge_us] + [end_us for start_us, end_us in self.stalls_us if start_us <= edge_us])
 
     def check_watchdog(self) -> None:
         if self.watchdog_ms is not None and self.now_us() - self.fed_us > 1000 * self.watchdog_ms:

@@ -1,4 +1,4 @@
-"""A flash chip in RAM, with the real littlefs on it. Writes take time, and the power can fail halfway."""
+"""A flash chip in RAM, with the real littlefs on it. It takes time, and the power can fail halfway."""
 
 import os
 
@@ -8,20 +8,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_BLOCKS = 64
 _BLOCK_BYTES = 4096
 _ERASED = b"\xff" * _BLOCK_BYTES
-_ERASE_US, _PROGRAM_US = 45_000, 400  # estimates for SPI NOR flash
+# Estimates for SPI NOR flash.
+_ERASE_US = 45_000
+_PAGE_BYTES, _PAGE_US = 256, 400
+_READ_US, _READ_BYTES_PER_US = 40, 10
 _BLOCK_COUNT, _BLOCK_SIZE, _BLOCK_ERASE = 4, 5, 6
 
 
 class FlashChip:
-    """`midway` is called in the middle of each write, with its duration in µs."""
+    """`busy` is called in the middle of each operation, with its duration in µs and whether it writes."""
 
-    def __init__(self, blocks: "dict[int, bytearray]", midway: "Callable[[int], None]") -> None:
+    def __init__(
+        self, blocks: "dict[int, bytearray]", busy: "Callable[[int, bool], None]", block_count: int = 64
+    ) -> None:
         self._blocks = dict(blocks)
         self._unshared: set[int] = set()
-        self._midway = midway
+        self._busy = busy
+        self._block_count = block_count
 
     def snapshot(self) -> "dict[int, bytearray]":
         self._unshared = set()
@@ -29,21 +34,26 @@ class FlashChip:
 
     def readblocks(self, number: int, buffer: bytearray, offset: int) -> None:
         buffer[:] = self._blocks.get(number, _ERASED)[offset : offset + len(buffer)]
+        self._busy(_READ_US + len(buffer) // _READ_BYTES_PER_US, False)
 
-    def writeblocks(self, number: int, data: bytes, offset: int, duration_us: int = _PROGRAM_US) -> None:
-        self._put(number, data[: len(data) // 2], offset)
-        self._midway(duration_us)
-        self._put(number, data, offset)
+    def writeblocks(self, number: int, data: bytes, offset: int) -> None:
+        pages = (offset + len(data) - 1) // _PAGE_BYTES - offset // _PAGE_BYTES + 1
+        self._write(number, data, offset, pages * _PAGE_US)
 
     def ioctl(self, operation: int, argument: int) -> int:
         if operation == _BLOCK_ERASE:
-            self.writeblocks(argument, _ERASED, 0, _ERASE_US)
-        return {_BLOCK_COUNT: _BLOCKS, _BLOCK_SIZE: _BLOCK_BYTES}.get(operation, 0)
+            self._write(argument, _ERASED, 0, _ERASE_US)
+        return {_BLOCK_COUNT: self._block_count, _BLOCK_SIZE: _BLOCK_BYTES}.get(operation, 0)
 
     def mount(self, folder: str) -> None:
         if folder[1:] in os.listdir("/"):
             vfs.umount(folder)
         vfs.mount(vfs.VfsLfs2(self), folder)
+
+    def _write(self, number: int, data: bytes, offset: int, duration_us: int) -> None:
+        self._put(number, data[: len(data) // 2], offset)
+        self._busy(duration_us, True)
+        self._put(number, data, offset)
 
     def _put(self, number: int, data: bytes, offset: int) -> None:
         if number not in self._unshared:
@@ -52,8 +62,8 @@ class FlashChip:
         self._blocks[number][offset : offset + len(data)] = data
 
 
-def freshly_flashed(folder: str, files: "dict[str, str]") -> "dict[int, bytearray]":
-    chip = FlashChip({}, lambda _: None)
+def freshly_flashed(folder: str, files: "dict[str, str]", block_count: int = 64) -> "dict[int, bytearray]":
+    chip = FlashChip({}, lambda *_: None, block_count)
     vfs.VfsLfs2.mkfs(chip)
     chip.mount(folder)
     for name, text in files.items():
@@ -63,7 +73,7 @@ def freshly_flashed(folder: str, files: "dict[str, str]") -> "dict[int, bytearra
 
 
 def stored_log(folder: str, blocks: "dict[int, bytearray]") -> str:
-    FlashChip(blocks, lambda _: None).mount(folder)
+    FlashChip(blocks, lambda *_: None).mount(folder)
     text = ""
     for name in sorted(os.listdir(folder + "/log")) if "log" in os.listdir(folder) else ():
         with open(folder + "/log/" + name) as file:

@@ -1,0 +1,63 @@
+"""Opens an SX1262, and mends what its driver gets wrong."""
+
+import lora
+from machine import SPI, Pin
+
+from bw_shared.compat import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_TCXO_START_US = const(5000)
+_GET_RSSI = const(0x15)
+
+
+class _ReceiveSwitch:
+    def __init__(self, pin: int) -> None:
+        self._pin = Pin(pin, Pin.OUT, value=0)
+
+    def rx(self) -> None:
+        self._pin.value(1)
+
+    def tx(self, high_power: bool) -> None:
+        self.idle()
+
+    def idle(self) -> None:
+        self._pin.value(0)
+
+
+def open_modem(spi: SPI, pins: "dict[str, Any]", settings: "dict[str, Any]") -> "Any":
+    class Modem(lora.SX1262):  # type: ignore[misc]
+        def poll_recv(self) -> "Any":
+            # The driver forgets the interrupt's time before it uses it, and gives the poll's instead.
+            ticks_ms = self._get_last_irq()
+            packet = super().poll_recv()
+            if packet is not True and packet is not False:
+                packet.ticks_ms = ticks_ms
+            return packet
+
+        def carrier_dbm(self) -> int:
+            return int(self._cmd("B", _GET_RSSI, n_read=2)[1] // -2)
+
+    switch_pin = pins.get("rx_enable")
+    try:
+        modem = Modem(
+            spi=spi,
+            cs=Pin(pins["cs"]),
+            busy=Pin(pins["busy"]),
+            dio1=Pin(pins["dio1"]),
+            dio3_tcxo_millivolts=pins.get("tcxo_mv"),
+            dio3_tcxo_start_time_us=_TCXO_START_US,
+            reset=Pin(pins["reset"]),
+            lora_cfg=settings,
+            ant_sw=None if switch_pin is None else _ReceiveSwitch(switch_pin),
+        )
+        modem.calibrate()  # at power-on, a TCXO was not yet running
+        modem.calibrate_image()  # the chip wakes up calibrated for 915 MHz
+        modem.prepare_send(b"\0")  # sends nothing, but starts the oscillator and checks for errors
+    except RuntimeError as error:
+        if "OpError 0x20" in str(error):
+            raise RuntimeError(str(error) + ": the oscillator did not start; check the board's tcxo_mv")
+        raise
+    return modem
