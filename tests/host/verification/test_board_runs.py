@@ -30,7 +30,7 @@ def logs(micropython, tmp_path_factory):
         bench.call("cut_power", 1)
         torn = len(bench.console(1))
         bench.call("power_on", 1)
-        bench.run(2)
+        bench.run(5)  # after a power cut, it refuses frames for up to 4 s
         for number in (1, 2, 3):
             changed = anchor(number, method="kd", bits=160)
             changed["track"]["motion"] |= {"kind": "random_walk", "wander_um_per_sqrt_s": 900_000}
