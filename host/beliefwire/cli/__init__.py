@@ -1,10 +1,12 @@
 """The command line. Exit codes: 0 done, 1 a check failed, 2 bad input."""
 
-from importlib import import_module
+import ast
+from pathlib import Path
 from typing import Any
 
 import click
 
+from beliefwire.cli.loading import load_command
 from beliefwire.errors import InputError
 
 # Each is a function of that name in the module of that name, imported only when it is called for.
@@ -31,6 +33,13 @@ _COMMANDS = [
 ]
 
 
+def _summary(name: str) -> str:
+    """From the command's own docstring, which is read without importing anything that it needs."""
+    module = ast.parse(Path(__file__).with_name(f"{name}.py").read_bytes())
+    function = next(each for each in module.body if isinstance(each, ast.FunctionDef) and each.name == name)
+    return click.Command(name, help=ast.get_docstring(function)).get_short_help_str(200)
+
+
 class _BadInput(click.ClickException):
     exit_code = 2
 
@@ -40,18 +49,12 @@ class _Commands(click.Group):
         return _COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        return command
+        return load_command(cmd_name) if cmd_name in _COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Each summary in full, where click would cut it at the end of the line."""
-        commands = {name: self.get_command(ctx, name) for name in _COMMANDS}
         with formatter.section("Commands"):
-            formatter.write_dl(
-                [(name, each.get_short_help_str(200)) for name, each in commands.items() if each]
-            )
+            formatter.write_dl([(name, _summary(name)) for name in _COMMANDS])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

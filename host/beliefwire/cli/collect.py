@@ -51,7 +51,7 @@ from beliefwire.usb.signals import noticing_signals
 @click.option(
     "--truth",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The walker's path: GPX, or CSV with time_s,x_m,y_m. It is kept with the run.",
+    help="The walker's path: GPX, or CSV in degrees or metres. It is kept with the run.",
 )
 @truth_ahead_option
 def collect(

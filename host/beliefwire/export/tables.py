@@ -1,6 +1,7 @@
 """Tables for other programs: with dates and degrees where those are known, and with all text in quotes."""
 
 import csv
+import io
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from beliefwire.inputs.gpx import Degrees
 from beliefwire.inputs.names import unguarded
 from beliefwire.inputs.tables import is_number
 from beliefwire.runs.folder import as_text
+from beliefwire.storage import write_durably
 
 _NAMES = ("mote", "codebook")  # text, whatever they look like
 
@@ -30,11 +32,12 @@ def placed(track: list[list[str]], origin: Degrees | None) -> list[list[str]]:
 
 def write_quoted(path: Path, table: list[list[str]]) -> None:
     header, *rows = table
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(as_text(unguarded(heading)) for heading in header)
-        for row in rows:
-            writer.writerow(
-                Decimal(cell) if heading not in _NAMES and is_number(cell) else cell
-                for heading, cell in zip(header, row, strict=True)
-            )
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(as_text(unguarded(heading)) for heading in header)
+    for row in rows:
+        writer.writerow(
+            Decimal(cell) if heading not in _NAMES and is_number(cell) else cell
+            for heading, cell in zip(header, row, strict=True)
+        )
+    write_durably(path, text.getvalue().encode())

@@ -21,8 +21,16 @@ class Times:
     """Dates without a time zone. They are counted as UTC, and compare only with others like them."""
 
 
-def read_times(table: Table) -> Times:
-    key = _time_key(table)
+def zoned_times_s(table: Table, key: str | None = None) -> NDArray[np.float64]:
+    """For times that must be set beside another clock's."""
+    times = read_times(table, key)
+    if times.zoneless:
+        raise table.error(0, "the times need a zone, such as Z or +02:00")
+    return times.seconds
+
+
+def read_times(table: Table, key: str | None = None) -> Times:
+    key = key or _time_key(table)
     cells = table.texts(key)
     times = Times(table.numbers(key, _MAX_SECONDS), False) if is_number(cells[0]) else _read_dates(table, key)
     if np.ptp(times.seconds) > MAX_SPAN_DAYS * 86_400:

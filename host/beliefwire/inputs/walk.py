@@ -1,5 +1,7 @@
 """The path of a walk, from a phone's GPX or a table."""
 
+import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,18 +12,30 @@ from numpy.typing import NDArray
 from beliefwire.api.mixture import Floats
 from beliefwire.errors import InputError
 from beliefwire.inputs.gpx import Degrees, read_gpx
+from beliefwire.inputs.phone_log import HEADINGS, is_in_degrees, read_fixes
 from beliefwire.inputs.recording import MAX_DISTANCE_M, Truth, truth_in
 from beliefwire.inputs.tables import read_table
-from beliefwire.inputs.times import read_times
+from beliefwire.inputs.times import zoned_times_s
 
 _LEAST_GAP_S = 5.0
 _GAP_STEPS = 4
 
 
-def read_path(path: Path, origin: Degrees | None, height_m: float) -> Truth:
-    truth = (
-        _from_gpx(path, origin, height_m) if path.suffix.lower() == ".gpx" else _from_table(path, height_m)
-    )
+def _to_stderr(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def read_path(
+    path: Path, origin: Degrees | None, height_m: float, say: Callable[[str], None] = _to_stderr
+) -> Truth:
+    """`say` is told of anything in the file that had to be dropped."""
+    if path.suffix.lower() == ".gpx":
+        truth = _from_degrees(path, _gpx_fixes(path, say), origin, height_m)
+    elif is_in_degrees(table := read_table(path, ["time_s", "x_m", "y_m", *HEADINGS])):
+        fixes = np.unique(read_fixes(table, say), axis=0)
+        truth = _from_degrees(path, np.column_stack([fixes, np.zeros(len(fixes))]), origin, height_m)
+    else:
+        truth = truth_in(table, zoned_times_s(table), height_m)
     if not np.ptp(truth.times_s):
         raise InputError(f"{path}: a path needs points at two or more times.")
     return replace(truth, after_gap=_after_gap(truth.times_s)) if truth.after_gap is None else truth
@@ -34,14 +48,14 @@ def _after_gap(times_s: Floats, starts_segment: NDArray[np.bool_] | bool = False
     return np.asarray((steps_s > _LEAST_GAP_S) & ((steps_s > _GAP_STEPS * usual_s) | starts_segment))
 
 
-def _from_gpx(path: Path, origin: Degrees | None, height_m: float) -> Truth:
+def _from_degrees(path: Path, fixes: Floats, origin: Degrees | None, height_m: float) -> Truth:
     """Elevations are left out, since a phone's are too poor. So are other places, and its stray fixes."""
     if origin is None:
         raise InputError(
             f"{path} is in degrees, and the anchors are in metres. Give the latitude and longitude of "
             "x = y = 0 under [site]."
         )
-    times_s, latitudes, longitudes, segments = _fixes(path).T
+    times_s, latitudes, longitudes, segments = fixes.T
     offsets_m = np.column_stack(pymap3d.geodetic2enu(latitudes, longitudes, 0, *origin, 0))
     distances_m = np.linalg.norm(offsets_m, axis=1)
     if not (near := distances_m < MAX_DISTANCE_M / 2).any():
@@ -57,24 +71,18 @@ def _from_gpx(path: Path, origin: Degrees | None, height_m: float) -> Truth:
     return Truth(times_s, offsets_m.round(3), _after_gap(times_s, starts_segment))
 
 
-def _fixes(path: Path) -> Floats:
+def _gpx_fixes(path: Path, say: Callable[[str], None]) -> Floats:
     """Rows of UTC, latitude, longitude and the segment's number, in order and without repeats."""
-    segments = [segment for track in read_gpx(path).tracks for segment in track.segments]
+    document = read_gpx(path)
+    if document.damage:
+        say(document.damage)
     fixes = {
         (point.time.timestamp(), point.latitude, point.longitude): number
-        for number, segment in enumerate(segments)
-        for point in segment.points
+        for number, segment in enumerate(document.segments)
+        for point in segment
         if point.time
     }
     if len(fixes) < 2:
         raise InputError(f"{path} has no track with times. Export the recorded track, not a route.")
     rows = np.array([(*fix, number) for fix, number in fixes.items()])
     return rows[np.argsort(rows[:, 0], kind="stable")]
-
-
-def _from_table(path: Path, height_m: float) -> Truth:
-    table = read_table(path, ["time_s", "x_m", "y_m"])
-    times = read_times(table)
-    if times.zoneless:
-        raise table.error(0, "the times need a zone, such as Z or +02:00")
-    return truth_in(table, times.seconds, height_m)

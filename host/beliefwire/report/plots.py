@@ -11,6 +11,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from beliefwire.report.layout import lay_out
+
 # Okabe and Ito's colours, which stay distinct with any colour vision.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
 INK, GREY = "#1b1f24", "#8a9099"
@@ -47,5 +49,5 @@ def label_log_axes(*axes: Axis) -> None:
 
 def to_svg(figure: Figure) -> bytes:
     output = io.BytesIO()
-    figure.savefig(output, format="svg", metadata={"Date": None, "Creator": None})
+    lay_out(figure).savefig(output, format="svg", metadata={"Date": None, "Creator": None})
     return output.getvalue()

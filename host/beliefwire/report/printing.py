@@ -1,10 +1,14 @@
 """Saves a figure for a paper: vector graphics, whose text stays text."""
 
+import io
 import warnings
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+
+from beliefwire.report.layout import lay_out
+from beliefwire.storage import write_durably
 
 FIGURE_FORMATS = ("svg", "pdf")
 
@@ -15,4 +19,6 @@ def save_figure(figure: Figure, path: Path) -> None:
     with matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}), warnings.catch_warnings():
         if path.suffix == ".svg":
             warnings.filterwarnings("ignore", "Glyph .* missing from")  # the viewer's fonts will draw it
-        figure.savefig(path, metadata={date_key: None, "Creator": None})
+        output = io.BytesIO()
+        lay_out(figure).savefig(output, format=path.suffix[1:], metadata={date_key: None, "Creator": None})
+    write_durably(path, output.getvalue())

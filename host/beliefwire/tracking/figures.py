@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 import beliefwire
@@ -15,6 +16,7 @@ from beliefwire.tracking.steps import Message
 _MOST_POINTS = 4000  # keeps the page small however long the run
 _MOST_LABELS = 24
 _PANELS = 8
+_MOST_LINEAR = 2
 
 
 def track_figure(outcome: Outcome) -> Figure:
@@ -37,6 +39,7 @@ def track_figure(outcome: Outcome) -> Figure:
         for mote, (x_m, y_m) in zip(placed, positions_m, strict=True):
             axes.annotate(mote.name[:16], (x_m, y_m), xytext=(6, 6), textcoords="offset points")
     axes.set(xlabel="x (m)", ylabel="y (m)")
+    axes.margins(0.1)  # for the names
     axes.set_aspect("equal", adjustable="datalim")
     figure.legend(loc="outside upper center", ncols=4)
     return figure
@@ -59,9 +62,18 @@ def error_figure(outcome: Outcome, accuracy: Accuracy) -> Figure:
     times_s, spreads_m = _thin(claimed).T
     axes.plot(_thin(accuracy.times_s) - outcome.start_s, _thin(accuracy.errors_m), lw=0.8, label="Error")
     axes.plot(times_s - outcome.start_s, spreads_m, lw=0.8, label="The belief's own RMS spread")
-    axes.set(
-        xlabel="Time (s)", ylabel="Distance (m)", ylim=(0, 1.2 * accuracy.errors_m[accuracy.settled].max())
+    # The first seconds' errors are as large as the site, and would flatten the rest.
+    top_m = max(
+        accuracy.errors_m[accuracy.settled].max(),
+        spreads_m[times_s > outcome.start_s + SETTLE_S].max(initial=0),
     )
+    if max(accuracy.errors_m.max(), spreads_m.max()) > _MOST_LINEAR * top_m:
+        axes.set_yscale("symlog", linthresh=top_m, linscale=2)
+        beyond_m = 10.0 ** np.arange(np.ceil(np.log10(2 * top_m)), 1 + np.log10(axes.dataLim.y1))
+        ticks_m = [each for each in MaxNLocator(4).tick_values(0, top_m) if each <= top_m]
+        axes.set_yticks([*ticks_m, *beyond_m], [f"{each:,g}" for each in (*ticks_m, *beyond_m)])
+        axes.axhline(top_m, color=GREY, lw=0.6, ls=":", label="Logarithmic above")
+    axes.set(xlabel="Time (s)", ylabel="Distance (m)", ylim=(0, 1.1 * axes.dataLim.y1))
     figure.legend(loc="outside upper center", ncols=2)
     return figure
 
@@ -96,7 +108,6 @@ def _draw_belief(axes: Axes, outcome: Outcome, message: Message) -> None:
         xlim=(x_m - half_m, x_m + half_m), ylim=(y_m - half_m, y_m + half_m), aspect="equal", title=title
     )
     axes.locator_params(nbins=3)
-    axes.tick_params(labelsize=8)
 
 
 def _thin(rows: NDArray[np.float64]) -> NDArray[np.float64]:

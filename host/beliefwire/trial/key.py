@@ -7,6 +7,7 @@ from pathlib import Path
 
 from beliefwire.errors import InputError
 from beliefwire.inputs.text import read_text
+from beliefwire.storage import write_durably
 
 KEY_BYTES = 16
 _PREFIX = "beliefwire-key-1:"
@@ -18,14 +19,9 @@ def key_path(trial_path: Path) -> Path:
 
 def create_key(trial_path: Path) -> None:
     path = key_path(trial_path)
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError as error:
-        raise InputError(
-            f"{path} already exists, and motes may hold that key. Choose another name."
-        ) from error
-    with open(descriptor, "w", encoding="ascii") as file:
-        file.write(f"{_PREFIX}{secrets.token_hex(KEY_BYTES)}\n")
+    if os.path.lexists(path):
+        raise InputError(f"{path} already exists, and motes may hold that key. Choose another name.")
+    write_durably(path, f"{_PREFIX}{secrets.token_hex(KEY_BYTES)}\n".encode(), mode=0o600)
 
 
 def load_key(trial_path: Path) -> bytes:

@@ -26,20 +26,59 @@ def read(folder, text):
     ids=["1.1", "1.0", "retyped"],
 )
 def test_segments_zones_and_missing_elevations(tmp_path, text):
-    segments = read(tmp_path, text).tracks[0].segments
-    assert [[(p.latitude, p.elevation, p.time.timestamp()) for p in each.points] for each in segments] == [
-        [(45.0, 250.5, 86_400), (45.1, None, 86_401.5)],
-        [],
-        [(45.2, None, 86_409), (45.3, None, 86_410)],
+    document = read(tmp_path, text)
+    assert [[(p.latitude, p.time.timestamp()) for p in each] for each in document.segments] == [
+        [(45.0, 86_400), (45.1, 86_401.5)],
+        [(45.2, 86_409), (45.3, 86_410)],
     ]
-    assert segments[2].points[1].time.utcoffset().total_seconds() == 0
+    assert document.segments[1][1].time.utcoffset().total_seconds() == 0 and not document.damage
+
+
+def fixes(document):
+    return [(p.longitude, p.time.timestamp()) for each in document.segments for p in each]
+
+
+FIXES = [(7.0, 86_400), (-7.0, 86_401.5), (7.0, 86_409), (7.0, 86_410)]
+
+
+@pytest.mark.parametrize(
+    "then",
+    ["", "\0" * 50, "</trkseg></trk></gpx>", WALK],
+    ids=["nothing", "zeros", "a footer", "a new start"],
+)
+def test_a_file_cut_anywhere_gives_its_whole_points(tmp_path, then):
+    for length in range(WALK.index("<trkpt"), WALK.rindex("</trkseg>")):
+        start = WALK[:length]
+        document, whole = read(tmp_path, start + then), start.count("</trkpt>")
+        assert fixes(document) == FIXES[:whole] + FIXES * (then == WALK), start
+        if broken := start.count("<trkpt") - whole:
+            assert f"{broken} broken" in document.damage
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        WALK.replace("<trk>", "<trk><name>Tom & Ann's <3 walk\x07</name>"),
+        WALK.replace("<ele></ele>", "<extensions><osmand:speed>1</osmand:speed></extensions>"),
+        WALK.replace("</trkseg><trkseg/>", "</trkseg></trk></gpx><trk>"),
+        WALK.replace("<gpx", '<!DOCTYPE gpx SYSTEM "none.dtd"><gpx').replace("250.5", "&up;"),
+        WALK.replace("1970-01-02T00:00:10", "1970-1-2T0:0:10Z"),
+    ],
+    ids=["a name", "a prefix", "after the end", "a doctype", "short fields"],
+)
+def test_other_flaws_cost_no_point(tmp_path, text):
+    assert fixes(read(tmp_path, text)) == FIXES
+
+
+def test_a_cut_may_fall_within_a_letter(tmp_path):
+    (tmp_path / "walk.gpx").write_bytes((WALK[:-22] + "<trkpt><name>é").encode()[:-1])
+    assert fixes(gpx.read_gpx(tmp_path / "walk.gpx")) == FIXES
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("<kml/>", "not GPX"),
-        (WALK[:-30], "not valid GPX"),
         (WALK.replace("45.1", "45,1"), "not valid GPX"),
         (WALK.replace('lat="45.1"', ""), "not valid GPX"),
         (WALK.replace("45.1", "145.1"), "swapped"),
