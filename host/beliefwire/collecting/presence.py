@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefwire.collecting.collection import Collection
 from beliefwire.inputs.times import span_text
@@ -80,8 +81,11 @@ def _check_share(verdict: Verdict, run: Run, extent: Extent, anchors: list[Atten
     span = extent.begin_s, extent.end_s
     moments_s = np.linspace(*span, 2 * _MOMENTS + 1)[1::2]
 
-    def within(spans: Sequence[Span]) -> np.ndarray:
-        return np.any([np.zeros(_MOMENTS), *((moments_s > a) & (moments_s <= b) for a, b in spans)], axis=0)
+    def within(spans: Sequence[Span]) -> NDArray[np.bool_]:
+        inside = np.zeros(_MOMENTS, bool)
+        for first_s, last_s in spans:
+            inside |= (moments_s > first_s) & (moments_s <= last_s)
+        return inside
 
     present = sum(~within([(each.first_s, each.last_s) for each in own.absences]) for own in anchors)
     usual_s = float(np.median([_usual_step_s(times_s) for times_s in by_mote.values()]))

@@ -60,10 +60,10 @@ def share(source: Path, folder: Path) -> list[str]:
         save_verdict(verdict, folder)
         show_verdict(copy, verdict)
     return [
-        "Left out: the key, the origin, all from before or after the run, the contents of commands, raw/, "
+        "Left out: the key, the origin, all from before or after the run, commands, MAC addresses, raw/, "
         "console text that is not a record, and any other file.",
         *(["Positions were moved, since they may have been a map's."] if shift_m.any() else []),
-        "Kept: the run's and motes' names, the boards' MAC addresses, the run's times, and the site's shape.",
+        "Kept: the run's and motes' names, the run's times, and the site's shape.",
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import pairwise, product
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.container import Container
@@ -66,7 +67,7 @@ def _rewrap_legends(figure: Figure) -> int:
     for legend in list(figure.legends):
         labels = [text.get_text() for text in legend.get_texts()]
         # A legend keeps only one part of a compound sample, such as a line with error bars.
-        handles = [
+        handles: list[Any] = [
             drawn[label] if isinstance(drawn.get(label), Container) else handle
             for label, handle in zip(labels, legend.legend_handles, strict=True)
         ]

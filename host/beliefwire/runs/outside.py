@@ -43,7 +43,7 @@ def for_results(run: Run, extent: Extent, mote: MoteEntry) -> Edit:
 
 
 def for_strangers(run: Run, extent: Extent, mote: MoteEntry) -> Edit:
-    """Leaves only what happened during the run, and no frame that could tell of another."""
+    """Leaves only what happened during the run, and nothing that could tell of another."""
     boots = {boot.records[0].boot: boot for boot in boots_of(run, mote)}
     working = [number for number, boot in boots.items() if boot.is_working]
     # Its first record shows that the mote took Stop.
@@ -56,6 +56,8 @@ def for_strangers(run: Run, extent: Extent, mote: MoteEntry) -> Edit:
         if not (boot := boots.get(record.boot)) or record.boot in later:
             return None
         time_s = boot.time_s(record)
+        if record.kind == "boot":
+            record = _without_mac(record)
         if boot.is_working:
             return record if time_s <= extent.close_s else None
         if record.kind == "boot":
@@ -113,6 +115,14 @@ def _without_frame(record: Record) -> Record:
     return replace(record, fields=record.fields[:-1])
 
 
+def _without_mac(boot: Record) -> Record:
+    """It would tie this run to every other on the same board."""
+    match boot.fields:
+        case [config, {"mac": _, **platform}]:
+            return replace(boot, fields=[config, platform])
+    return boot
+
+
 def _harmless(frame: bytes, extent: Extent) -> bytes:
     """Commands and answers may carry another run's name or survey. Their lengths stay, for the airtime."""
     if (standing := standing_in(frame)) and standing.run_tag == run_tag(extent.name):
@@ -122,8 +132,12 @@ def _harmless(frame: bytes, extent: Extent) -> bytes:
 
 def _joined_s(run: Run, extent: Extent) -> dict[int, float]:
     """From when each mote's frames are surely this run's: by its own log, or else by its status."""
+    heard = [pair for pair in overheard_standings(run) if extent.open_s <= pair[0] <= extent.close_s]
     joined_s = dict(extent.starts_s)
-    for time_s, standing in overheard_standings(run):
-        if standing.run_tag == run_tag(extent.name) and extent.open_s <= time_s <= extent.close_s:
+    for time_s, standing in heard:
+        if standing.run_tag == run_tag(extent.name):
             joined_s.setdefault(standing.mote, time_s)
+    if not extent.name:  # only motes in a named run say so unasked
+        for number in run.logs.keys() - {standing.mote for _, standing in heard}:
+            joined_s.setdefault(number, extent.open_s)
     return joined_s

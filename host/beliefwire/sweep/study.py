@@ -26,6 +26,8 @@ from bw_shared.track.belief import BELIEF_HEADER_BYTES
 
 SCORES = ("rmse_m", "held_rmse_m", "coverage_90", "mean_message_bits", "messages", "airtime_s")
 
+_SCORING_PACKAGES = ("configuration", "emulator", "runs", "tracking")
+
 Scores = dict[str, float | None]
 
 
@@ -88,7 +90,7 @@ def score(study: Study, case: Case, code: str) -> tuple[Case, Scores]:
 def code_digest() -> str:
     """Of the motes' code, and of the host's that emulates and scores them."""
     root = Path(beliefwire.__file__).parent
-    host = [path for package in ("emulator", "tracking") for path in sorted(root.glob(f"{package}/[!.]*.py"))]
+    host = [path for package in _SCORING_PACKAGES for path in sorted(root.glob(f"{package}/**/[!.]*.py"))]
     return _digest([mote_code(), [path.read_text(encoding="utf-8") for path in host]])
 
 

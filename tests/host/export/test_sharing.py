@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from beliefwire.collecting import finish
 from beliefwire.inputs.recording import Truth
 from beliefwire.live.finished import Finished
 from beliefwire.rehearsal.scene import open_scene
@@ -88,6 +89,22 @@ def test_a_mote_that_missed_stop_adds_nothing_later(day):
     beliefwire("verify", run.folder)
 
 
+def test_logs_that_were_stored_uncut_export_only_their_own_run(day, tmp_path, monkeypatch):
+    """As the first release stored them."""
+    run, clean = tmp_path / NAMES[0], day.folder / NAMES[0]
+    monkeypatch.setattr(finish, "edited", lambda whole, copies, _: (whole, copies))
+    beliefwire("collect", day.folder / "trial.toml", "--from", clean, "--out", run)
+    foreign, uncut = beliefs_sent(day.folder / NAMES[1]), bytes_in(run)
+    assert any(frame in uncut for frame in foreign)
+    beliefwire("export", run, "--share", "--out", tmp_path / "copy")
+    shared = bytes_in(tmp_path / "copy")
+    assert not any(frame in shared for frame in foreign)
+    beliefwire("export", run, "--format", "csv", "--out", tmp_path / "files")
+    for table in ("files/track.csv", "copy/track.csv", "copy/readings.csv"):
+        assert np.loadtxt(tmp_path / table, delimiter=",", skiprows=1, usecols=0).max() < day.stopped_s
+    assert np.loadtxt(run / "track.csv", delimiter=",", skiprows=1, usecols=0).max() > day.stopped_s
+
+
 def test_a_run_of_the_first_release_is_cut_down_too(tmp_path, micropython):
     with tarfile.open(Path(__file__).parents[2] / "stored" / "version-1.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
@@ -104,6 +121,7 @@ def test_a_run_of_the_first_release_is_cut_down_too(tmp_path, micropython):
     times_s = [each.time_s - zero_s for each in shared.entries("heard", "command", "reply", "status", "sent")]
     assert min(times_s) > 229 and max(times_s) < 267.5
     assert not any(any(each.record.fields[0][2:]) for each in shared.entries("command"))
+    assert b"02:be:11:ef" in bytes_in(run) and b"02:be:11:ef" not in bytes_in(copy)
     kept = load_truth(copy)
     assert kept.times_s[0] - zero_s > 229 and np.abs(kept.positions_m).max() < 30
     before, after = (json.loads((each / "summary.json").read_text()) for each in (run, copy))
