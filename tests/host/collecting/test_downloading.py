@@ -183,7 +183,7 @@ def test_another_job_and_its_features_come_through_the_same_path(add, trial, out
     sensor = {"kind": "other", "features": ["p", "q"]}
     monkeypatch.setattr(type(trial), "config", lambda *both: config(*both) | {"sensor": sensor})
     monkeypatch.setitem(results.JOB_PACKAGES, "census", "census")
-    job = SimpleNamespace(write=lambda run: f"Tallies: {len(run.entries('tally'))}")
+    job = SimpleNamespace(write=lambda run: results.Results(f"Tallies: {len(run.entries('tally'))}"))
     monkeypatch.setitem(sys.modules, "census.results", job)
     board, mote = add("a1", micropython=True)
     store(board, (mote, 0, mote.lines(0, 1) + mote.line(1, "reading", [3000, -4000]) + mote.line(2, "tally")))
