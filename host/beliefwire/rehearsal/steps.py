@@ -8,7 +8,7 @@ import numpy as np
 from beliefwire.control.survey import check_survey, walk_limits_s
 from beliefwire.errors import InputError
 from beliefwire.rehearsal.day import Day, StepError, command
-from beliefwire.rehearsal.mishaps import PHONE_AHEAD_S, plan_mishaps
+from beliefwire.rehearsal.mishaps import PHONE_AHEAD_S, drains_a_battery, plan_mishaps
 from beliefwire.rehearsal.timing import MOST_CLOCK_ERROR_S, clock_error_s
 from beliefwire.rehearsal.trials import survey_anchors
 from beliefwire.runs.run import open_run
@@ -66,7 +66,7 @@ def walk(day: Day) -> Path:
         bench.run_for(day.walk_s)
     track = _phone_track(day, "walk", start_s)
     if gateways:  # a flat mote cannot confirm
-        command("radio", "stop", day.trial, statuses=[int(day.has_mishaps)])
+        command("radio", "stop", day.trial, statuses=[int(drains_a_battery(day))])
     return track
 
 

@@ -21,20 +21,20 @@ pytestmark = pytest.mark.usefixtures("micropython")
 
 @pytest.fixture(scope="module")
 def day(tmp_path_factory):
-    """A short one with three anchors. `make rehearsal` plays it in full."""
+    """A short one with four anchors. `make rehearsal` plays it in full."""
     out = tmp_path_factory.mktemp("day") / "run"
-    return out, beliefwire("rehearse", "--out", out, "--seconds", 40, "--anchors", 3)
+    return out, beliefwire("rehearse", "--out", out, "--seconds", 40, "--anchors", 4)
 
 
 def test_each_run_is_usable_verified_and_has_the_truth_of_its_walk(day):
     out, output = day
-    assert re.findall(r"\n([A-Z ]*USABLE)", output) == ["PARTLY USABLE", "USABLE"]  # a3's battery goes flat
-    assert "\nLost: a3: its log breaks off" in output and output.count("\nVerified: ") == 2
+    assert re.findall(r"\n([A-Z ]*USABLE)", output) == ["PARTLY USABLE", "USABLE"]  # a4's battery goes flat
+    assert "\nLost: a4: its log breaks off" in output and output.count("\nVerified: ") == 2
     assert "m with the mishaps and" in output
     for run, radio in ((out, "lora"), (out / "espnow", "espnow"), (out / "without-mishaps", "lora")):
         summary = json.loads((run / "summary.json").read_text())
         assert (summary["radio"], summary["source"]) == (radio, "virtual boards")
-        assert summary["messages"] > 20 and len(list(run.glob("logs/*.flash.log"))) == 5
+        assert summary["messages"] > 20 and len(list(run.glob("logs/*.flash.log"))) == 6
         walk = load_tracking_recording(run)
         known = walk.truth.covers(walk.times_s)
         offsets_m = walk.truth.at(walk.times_s) - walk.mote_positions_m[walk.mote_indices]
@@ -51,7 +51,7 @@ def test_the_mishaps_happen_on_the_one_day_only(day):
     unlucky, calm = open_run(out), open_run(out / "without-mishaps")
     for run, boots in ((unlucky, 2), (calm, 1)):
         assert len({each.record.boot for each in run.entries("reading") if each.mote.name == "a1"}) == boots
-    assert "a3: no answer" in output
+    assert "a4: no answer" in output
 
 
 def test_live_keeps_what_the_gateway_printed_before_and_after_the_laptops_sleep(day):
