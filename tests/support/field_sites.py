@@ -66,3 +66,23 @@ def live(snapshot, folder):
 
 def log_of(folder, number):
     return folder / log_path(number, f"m{number - 1}")
+
+
+def logged_site(truth, change=None, side=4, period_s=600.0, rounds=40, noise=0.1, seed=0):
+    """Motes on a grid that read `truth(x_m, share of the time)` in each round, at the last round.
+
+    `change(mote, rounds before the last, values)` gives what a mote logs instead: other values, or None.
+    """
+    rng, rows = np.random.default_rng(seed), []
+    positions_m = np.array([[5.0 * (mote % side), 5.0 * (mote // side), 0] for mote in range(side * side)])
+    for turn in range(rounds):
+        for mote, (x_m, _, _) in enumerate(positions_m):
+            values = rng.normal(np.atleast_1d(truth(x_m, turn / (rounds - 1))), noise)
+            values = change(mote, rounds - 1 - turn, values) if change else values
+            if values is not None:
+                rows.append([turn * period_s, mote, *np.atleast_1d(values)])
+    rows, names = np.array(rows), [f"m{mote}" for mote in range(side * side)]
+    columns = list("abcd"[: rows.shape[1] - 2])
+    return Recording(
+        Path("site"), names, positions_m, rows[:, 0], rows[:, 1].astype(int), columns, rows[:, 2:], None, None
+    )

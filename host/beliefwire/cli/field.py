@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from beliefwire.api.codec import METHODS
+from beliefwire.api.mixture import Floats
 from beliefwire.cli.options import condition_options, one_of, out_option, recording_argument, refuse_nan
 from beliefwire.emulator.links import links_within, reach_along
 from beliefwire.emulator.session import Conditions
@@ -32,7 +33,7 @@ _LEAST_UNIX_S = 1e8
 @click.option(
     "--at",
     metavar="TIME_S",
-    help="Take each mote's latest reading up to this time: seconds, or an ISO date and time.  "
+    help="Estimate the field at this time, from the readings up to it: seconds, or an ISO date and time.  "
     "[default: the recording's end]",
 )
 @click.option("--bits", type=int, default=DEFAULT_BITS, help="The most that one message may take.")
@@ -59,10 +60,9 @@ def field(
 ) -> None:
     """Estimate a field from RECORDING with emulated motes."""
     conditions, readings = Conditions(**options), load_recording(recording)
-    readings, scales = _with_features(readings, features), None
-    if trial:
-        scales = _trial_scales(trial, readings.columns)
-    snapshot = Snapshot(readings, _moment_s(at, readings), bits, method, scales)
+    readings = _with_features(readings, features)
+    scales, drift = _trial_scales(trial, readings.columns) if trial else (None, None)
+    snapshot = Snapshot(readings, _moment_s(at, readings), bits, method, scales, drift)
     reach = None
     if range_m is not None:
         reach = reach_along(links_within(snapshot.positions_m, range_m), conditions.loss, conditions.seed)
@@ -94,13 +94,15 @@ def _with_features(recording: Recording, names: Sequence[str]) -> Recording:
     return replace(recording, columns=columns, values=recording.values[:, chosen])
 
 
-def _trial_scales(path: Path, columns: list[str]) -> Scales:
+def _trial_scales(path: Path, columns: list[str]) -> tuple[Scales, Floats | None]:
+    """And its drift, if it gives one."""
     trial = load_trial(path)
     if not isinstance(trial.section, FieldSection):
         raise InputError(f"{path} is a trial of the {trial.job} job, so it gives no scales for a field.")
     names = [feature["name"] for feature in trial.job_settings["features"]]
     chosen = _find(columns, names, path)
-    return Scales(**{key: values[chosen] for key, values in vars(trial.section.scales(len(names))).items()})
+    scales = Scales(**{key: values[chosen] for key, values in vars(trial.section.scales(len(names))).items()})
+    return scales, trial.section.each("drift", len(names))[chosen] if trial.section.drift else None
 
 
 def _find(wanted: Sequence[str], names: list[str], source: Path) -> list[int]:

@@ -28,7 +28,7 @@ def map_figure(outcome: Outcome, axis: int) -> Figure:
         ("Estimate", "viridis", [each.mean[axis] for each in outcome.estimates]),
         ("Standard deviation", "Oranges", [each.deviation[axis] for each in outcome.estimates]),
     )
-    has_reading = np.array([each.basis == "reading" for each in outcome.estimates])
+    has_reading = np.array([each.basis in ("reading", "faded") for each in outcome.estimates])
     for axes, (title, colours, values) in zip(figure.subplots(1, 2), panels, strict=True):
         pixels = np.where(distances_m <= reach_m, np.array(values)[nearest], np.nan)
         image = axes.imshow(

@@ -1,5 +1,6 @@
 """What a field run's logs say: each mote's last estimate, and what it cost."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +10,12 @@ from pydantic import TypeAdapter, ValidationError
 from beliefwire.api.mixture import Floats
 from beliefwire.configuration.features import Feature, run_features
 from beliefwire.errors import InputError
-from beliefwire.field.lineage import Lineage
-from beliefwire.field.messages import BOX_JUMPS, scales_of
+from beliefwire.field.estimates import Estimate, Estimator
+from beliefwire.field.evidence import Evidence, read_evidence
+from beliefwire.field.messages import drift_of, scales_of
 from beliefwire.field.records import Step, TreePath
 from beliefwire.reference.field.model import Scales
-from beliefwire.reference.messages.components import GRID_UNITS
 from beliefwire.runs.folder import as_text
-from beliefwire.runs.manifest import MoteEntry
 from beliefwire.runs.run import Run
 from beliefwire.runs.traffic import Traffic
 from beliefwire.wording import listed
@@ -24,58 +24,88 @@ from bw_shared.frames import SEAL_BYTES
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """`basis` is `reading`, `neighbours`, `parent` (the mote logged none) or `none`, which has NaNs."""
-
-    mote: MoteEntry
-    basis: str
-    mean: Floats
-    deviation: Floats
-    readings: int = 0
-    time_s: float | None = None
-
-
-@dataclass(frozen=True)
 class Outcome:
     features: list[Feature]
     scales: Scales
+    drift: Floats | None
+    """In an hour. The first model has none."""
     settings: dict[str, Any]
     paths: dict[int, list[Any]]
     """By mote number."""
     estimates: list[Estimate]
+    evidence: dict[int, Evidence]
     last_readings: dict[int, Step]
     traffic: dict[str, int | float]
 
     @property
     def reading_count(self) -> int:
+        """Of those that went into messages."""
         return sum(bool(step.result) for step in self.last_readings.values())
 
     def notes(self) -> list[str]:
         """Whatever makes the estimates less than they should be, with its cause."""
+        is_first_model = self.drift is None  # its runs must still give the notes that they gave
         notes = []
-        if refused := [
-            step.entry.mote for step in self.last_readings.values() if step.inputs and not step.result
-        ]:
-            notes.append(
-                f"The last reading of {_names(refused)} was left out: it lies too many jumps from the "
-                "centre, or has the wrong number of features. Check the sensor, and the scales."
+        if faulty := self._motes(lambda _, own: own.is_faulty):
+            cause = (
+                "it lies too many jumps from the centre, or has the wrong number of features"
+                if is_first_model
+                else "it is a fault code, or is far from the centre and either alone or stuck"
             )
-        own = [each for each in self.estimates if each.basis in ("reading", "neighbours")]
-        if not self.reading_count:
-            notes.append("No mote had a usable reading, so the estimates are only the prior.")
-        if partial := [each.mote for each in own if each.readings < self.reading_count]:
             notes.append(
-                f"The estimates of {_names(partial)} rest on only some of the {self.reading_count} readings. "
+                f"The last reading of {faulty} was left out: {cause}. Check the sensor, and the scales."
+            )
+        if extreme := self._motes(lambda _, own: bool(own.extreme)):
+            notes.append(
+                f"The readings of {extreme} have stayed far from the centre. Each such estimate is the "
+                "mote's own reading, and has no say in any other. If that is usual for the site, change "
+                "centre or jump."
+            )
+        if stale := self._motes(lambda _, own: own.is_stale):
+            notes.append(
+                f"The last usable reading of {stale} is too old to count. Check the sensor and the battery."
+            )
+        if faded := self._motes(lambda each, _: each.basis == "faded"):
+            notes.append(f"The last usable reading of {faded} is old, and counts for less.")
+        if not self.reading_count:
+            notes.append(
+                "No mote had a usable reading, so the estimates are only the prior."
+                if is_first_model
+                else "No mote had a reading to share."
+            )
+        if partial := self._motes(
+            lambda each, own: (
+                each.basis in ("reading", "faded", "neighbours")
+                and each.readings < self.reading_count
+                and not own.extreme
+            )
+        ):
+            notes.append(
+                f"The estimates of {partial} rest on only some of the {self.reading_count} readings. "
                 "The network was split (a mote must hear the host of its group directly), lost a mote, or "
                 "stopped before it settled."
             )
-        for basis, fate in (
-            ("parent", "theirs follow from a parent's belief"),
-            ("none", "their rows are empty"),
-        ):
-            if silent := [each.mote for each in self.estimates if each.basis == basis]:
-                notes.append(f"No estimate was logged by {_names(silent)}, so {fate}.")
+        lacking = (
+            "No estimate was logged by" if is_first_model else "No estimate that still holds was logged by"
+        )
+        if silent := self._motes(lambda each, _: each.basis == "parent"):
+            notes.append(f"{lacking} {silent}, so theirs follow from a parent's belief.")
+        if silent := self._motes(lambda each, _: each.basis == "none"):
+            notes.append(f"{lacking} {silent}, so their rows are empty.")
         return notes
+
+    def _motes(self, chosen: Callable[[Estimate, Evidence], bool]) -> str:
+        """Their names, or nothing."""
+        names = [
+            each.mote.name
+            for each in self.estimates
+            if chosen(each, self.evidence.get(each.mote.number, Evidence()))
+        ]
+        return listed(names, 5) if names else ""
+
+    def fitted(self) -> dict[str, Floats]:
+        """The scales and the drift, by name."""
+        return vars(self.scales) | ({} if self.drift is None else {"drift": self.drift})
 
     def table(self) -> list[list[str]]:
         names = [feature.name for feature in self.features]
@@ -102,7 +132,7 @@ class Outcome:
             "readings": self.reading_count,
             **{key: self.settings[key] for key in ("bits", "method", "levels")},
             "scales": {
-                feature.name: {name: float(values[axis]) for name, values in vars(self.scales).items()}
+                feature.name: {name: float(values[axis]) for name, values in self.fitted().items()}
                 for axis, feature in enumerate(self.features)
             },
             **self.traffic,
@@ -117,30 +147,21 @@ def read_outcome(run: Run) -> Outcome:
         raise InputError("No mote logged a step of the field job. It needs every anchor's position.")
     if any(len(step.settings["centre"]) != len(features) for step in steps):
         raise InputError(f"run.json names {len(features)} feature(s), but the motes had another number.")
-    paths, lineage = run_paths(run), Lineage(steps)
-    beliefs = [step for step in steps if step.is_belief and len(step.estimate) == 2 * len(features)]
-    leaves = {step.entry.mote.number: step for step in beliefs if not step.level}
-    nodes = {step.node: step for step in beliefs}
-    estimates = []
-    lengths_milli: list[int]
-    for mote in run.manifest.motes:
-        if step := leaves.get(mote.number):
-            basis, lengths_milli = "reading" if step.inputs[0] else "neighbours", []
-        elif mote.number in paths:
-            basis, (step, lengths_milli) = "parent", _nearest_belief(paths[mote.number], nodes)
-        else:
-            continue  # a gateway
-        if step is None:
-            estimates.append(Estimate(mote, "none", *np.full((2, len(features)), np.nan)))
-            continue
-        mean, deviation = _in_units(step, features, lengths_milli)
-        estimates.append(
-            Estimate(mote, basis, mean, deviation, len(lineage.readings_behind(step)), step.entry.time_s)
-        )
+    paths, lag_s, settings = run_paths(run), _lag_s(run), steps[-1].settings
+    evidence = read_evidence(run, steps, features, lag_s)
+    estimator = Estimator(steps, features, evidence, lag_s)
+    found = (estimator.estimate(mote, paths.get(mote.number)) for mote in run.manifest.motes)
     last_readings = {step.entry.mote.number: step for step in steps if step.is_reading}
-    settings = steps[-1].settings
     return Outcome(
-        features, scales_of(settings, features), settings, paths, estimates, last_readings, _traffic(run)
+        features,
+        scales_of(settings, features),
+        None if steps[-1].is_first_model else drift_of(settings, features),
+        settings,
+        paths,
+        [estimate for estimate in found if estimate],
+        evidence,
+        {mote: step for mote, step in last_readings.items() if not evidence[mote].is_gone},
+        _traffic(run),
     )
 
 
@@ -151,21 +172,11 @@ def run_paths(run: Run) -> dict[int, list[Any]]:
         raise InputError("run.json: job_settings.paths must give each mote's place in the tree") from error
 
 
-def _nearest_belief(path: list[Any], nodes: dict[int, Step]) -> tuple[Step | None, list[int]]:
-    """That of the lowest ancestor which has one, and the links on the way."""
-    lengths_milli = []
-    for node, slot, lengths in path:
-        lengths_milli.append(lengths[slot])
-        if node in nodes:
-            return nodes[node], lengths_milli
-    return None, []
-
-
-def _in_units(step: Step, features: list[Feature], lengths_milli: list[int]) -> tuple[Floats, Floats]:
-    scales = scales_of(step.settings, features)
-    mean, deviation = np.reshape(np.array(step.estimate, float), (2, -1)) * 2 * BOX_JUMPS / GRID_UNITS
-    spread = sum(weight * sd**2 for length in lengths_milli for weight, sd in scales.link(length / 1000))
-    return scales.centre + (mean - BOX_JUMPS) * scales.jump, np.sqrt((deviation * scales.jump) ** 2 + spread)
+def _lag_s(run: Run) -> float:
+    lag_s = run.manifest.job_settings.get("lag_s", 0)
+    if not isinstance(lag_s, int | float) or not 0 <= lag_s < np.inf:
+        raise InputError("run.json: job_settings.lag_s must be a time in seconds")
+    return lag_s
 
 
 def _traffic(run: Run) -> dict[str, int | float]:
@@ -184,7 +195,3 @@ def _traffic(run: Run) -> dict[str, int | float]:
         "digests": digests,
         "digest_bits": 8 * (digest_bytes + SEAL_BYTES * digests),
     }
-
-
-def _names(motes: list[MoteEntry]) -> str:
-    return listed([mote.name for mote in motes], 5)

@@ -43,10 +43,19 @@ class Settings(Shape):
     noise: _Deviations
     path: TreePath
     near: Annotated[list[_Byte], Field(max_length=7)]
+    # Version 1 of the table has none of the rest.
+    version: Literal[1, 2] = 1
+    drift: list[_Count] = Field(default=[])
+    codes: list[list[_Integer]] = Field(default=[])
+    period_ms: _Count = 0
+    age_ms: _Count = 0
 
     @model_validator(mode="after")
     def _has_each_scale(self) -> Self:
-        if {len(each) for each in (self.prior, self.jump, self.smooth, self.noise)} != {len(self.centre)}:
+        lists: list[list[Any]] = [self.prior, self.jump, self.smooth, self.noise]
+        if self.version > 1:
+            lists += [self.drift, self.codes]
+        if set(map(len, lists)) != {len(self.centre)}:
             raise ValueError("every scale must have a value for each feature")
         return self
 
@@ -83,6 +92,21 @@ class Step:
     @property
     def is_reading(self) -> bool:
         return self.sweep == UP and not self.level
+
+    @property
+    def is_first_model(self) -> bool:
+        """In version 1, readings do not age and no child lies apart."""
+        return bool(self.settings.get("version", 1) == 1)
+
+    @property
+    def values(self) -> list[int]:
+        """Of a reading, without its age."""
+        return self.inputs if self.is_first_model else self.inputs[: len(self.settings["centre"])]
+
+    @property
+    def age_s(self) -> float:
+        """Of a reading, or 0 if it counts in full."""
+        return float(self.inputs[-1] / 1000) if len(self.inputs) > len(self.values) else 0.0
 
     @property
     def is_root(self) -> bool:

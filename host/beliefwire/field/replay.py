@@ -1,17 +1,21 @@
 """Gives emulated motes their latest readings at one moment, and runs them until they fall quiet."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from beliefwire.api.mixture import Floats
+from beliefwire.configuration.fault_codes import codes_among, has_code
 from beliefwire.configuration.features import Feature, to_counts
 from beliefwire.configuration.radios import emulated_radio
 from beliefwire.emulator.medium import Reach, Transmission
 from beliefwire.emulator.network import Network
 from beliefwire.emulator.session import Conditions, Session
 from beliefwire.errors import InputError
+from beliefwire.field.ageing import HOUR_S, History, fit_ageing
+from beliefwire.field.extremes import JUDGED_READINGS
 from beliefwire.field.scales import fit_scales, latest_readings
 from beliefwire.field.settings import check_size, field_settings, frame_bytes, run_settings
 from beliefwire.field.tree import build_tree
@@ -20,18 +24,26 @@ from beliefwire.progress import with_progress
 from beliefwire.reference.field.model import Scales
 from beliefwire.runs.manifest import save_manifest
 from bw_shared.field.node import FIELD_HEADER_BYTES, PATIENCE_BEATS, beat_ms
+from bw_shared.field.solver import MOST_JUMPS
 from bw_shared.frames import FIELD_DIGEST, frame_kind
 
+_CALM_PERIODS = 50  # however calm the field has been, a place may move by a jump in this many
 _MOST_BEATS = 150
 _CLEAN_QUIET_BEATS = 4
 _QUIET_BEATS = 2 * PATIENCE_BEATS + 4  # time to replace a host, and to forget a silent child
 
 
 class Snapshot:
-    """One moment of a recording, made ready for motes. Without `scales`, they are fitted."""
+    """One moment of a recording, made ready for motes. `scales` and `drift` are fitted unless given."""
 
     def __init__(
-        self, recording: Recording, at_s: float, bits: int, method: str, scales: Scales | None = None
+        self,
+        recording: Recording,
+        at_s: float,
+        bits: int,
+        method: str,
+        scales: Scales | None = None,
+        drift: Floats | None = None,
     ) -> None:
         positions_m = recording.mote_positions_m
         if positions_m is None:
@@ -46,17 +58,48 @@ class Snapshot:
         check_size(recording.columns, bits, method)
         self.recording, self.at_s, self.bits, self.positions_m = recording, float(at_s), bits, positions_m
         self.root = build_tree(positions_m)
-        self.scales = scales or fit_scales(recording, self.root, at_s)
-        self.values = latest_readings(recording, at_s)
+        codes = codes_among(recording.values[recording.times_s <= at_s])
+        usable = _without_codes(recording, codes)
+        self._history = History.of(usable).until(at_s)
+        self._last = latest_readings(recording, at_s)
+        if np.isnan(self._history.latest()).all():
+            raise InputError(
+                f"{recording.folder}: each reading by {at_s:.12g} s has a fault code, such as -9999."
+            )
+        self.scales = scales or fit_scales(usable, self.root, at_s)
+        self.values, self.lag_s = self._history.latest(), self.at_s - self._history.newest_s()
+        self._is_faulty = has_code(self._last, codes)
         self.features = [
             Feature.resolving(name, _known(column), jump)
             for name, column, jump in zip(recording.columns, self.values.T, self.scales.jump, strict=True)
         ]
-        self.settings = field_settings(self.root, positions_m, self.features, self.scales, bits, method)
+        ageing = fit_ageing(self._history)
+        if drift is None:
+            drift = np.maximum(ageing.drift, self.scales.jump * HOUR_S / (_CALM_PERIODS * ageing.period_s))
+        tables = field_settings(
+            self.root,
+            positions_m,
+            self.features,
+            self.scales,
+            bits,
+            method,
+            replace(ageing, drift=drift),
+            codes,
+        )
+        ages_ms = [round(1000 * age_s) for age_s in self._history.ages_s()]
+        self.settings = [table | {"age_ms": age_ms} for table, age_ms in zip(tables, ages_ms, strict=True)]
 
     def readings(self) -> list[list[int]]:
-        """As each mote's sensor gives them. One that has none has an empty list."""
+        """Each mote's latest usable one, as its sensor gives it. A mote that has none has an empty list."""
         return [[] if np.isnan(row).any() else to_counts(self.features, row).tolist() for row in self.values]
+
+    def sensed(self, mote: int) -> list[list[int]]:
+        """That reading, after those that an extreme one is judged by, and before a last fault code."""
+        offsets = np.abs(self.values[mote] - self.scales.centre) / self.scales.jump
+        rows = self._history.values[mote][-(JUDGED_READINGS if (offsets > MOST_JUMPS - 1).any() else 1) :]
+        if self._is_faulty[mote]:
+            rows = np.r_[rows, self._last[mote : mote + 1]]
+        return list(to_counts(self.features, rows).tolist())
 
     def radio(self, kind: str) -> dict[str, Any]:
         return emulated_radio(kind, FIELD_HEADER_BYTES, self.bits) | {
@@ -70,13 +113,13 @@ def replay(snapshot: Snapshot, conditions: Conditions, folder: Path, reach: Reac
     session = Session(snapshot.recording, radio, conditions, snapshot.at_s)
     is_clean = conditions.radio == "espnow" and not (conditions.loss or conditions.step_ms or reach)
     with session.running("field", snapshot.settings, folder, reach) as network:
-        for number, reading in enumerate(snapshot.readings(), 1):
-            if reading:
-                network.sense(number, reading)
+        for mote in range(len(snapshot.settings)):
+            for reading in snapshot.sensed(mote):
+                network.sense(mote + 1, reading)
         beat_us = 1000 * beat_ms(radio, len(snapshot.settings), snapshot.root.height())
         run_until_quiet(network, beat_us, _CLEAN_QUIET_BEATS if is_clean else _QUIET_BEATS)
     job_settings = run_settings(snapshot.features, dict(enumerate(snapshot.settings, 1)))
-    save_manifest(session.manifest("field", job_settings), folder)
+    save_manifest(session.manifest("field", job_settings | {"lag_s": snapshot.lag_s}), folder)
 
 
 def run_until_quiet(network: Network, beat_us: int, quiet_beats: int = _QUIET_BEATS) -> None:
@@ -93,6 +136,12 @@ def run_until_quiet(network: Network, beat_us: int, quiet_beats: int = _QUIET_BE
         network.run_until(network.now_us + beat_us)
         if network.now_us - last_news_us > (quiet_beats + 1) * beat_us:
             return
+
+
+def _without_codes(recording: Recording, codes: list[list[float]]) -> Recording:
+    kept = ~has_code(recording.values, codes)
+    times_s, indices, values = recording.times_s[kept], recording.mote_indices[kept], recording.values[kept]
+    return replace(recording, times_s=times_s, mote_indices=indices, values=values)
 
 
 def _known(column: Floats) -> Floats:

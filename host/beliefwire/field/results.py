@@ -21,7 +21,7 @@ def write(run: Run) -> Results:
     traffic, notes = outcome.traffic, outcome.notes()
     facts = {
         "Motes": f"{len(outcome.estimates)}",
-        "With a reading": f"{outcome.reading_count}",
+        "With a reading": f"{sum(each.basis in ('reading', 'faded') for each in outcome.estimates)}",
         "Messages": f"{traffic['messages']:,}",
         "Mean size": f"{traffic['payload_bits'] / max(traffic['messages'], 1):.0f} bits",
     }
@@ -41,14 +41,15 @@ def write_data(run: Run, outcome: Outcome) -> None:
 
 
 def _scales(outcome: Outcome) -> Section:
-    keys = ["centre", "noise", "smooth", "jump"]
+    fitted = outcome.fitted()
+    keys = [key for key in ("centre", "noise", "smooth", "jump", "drift") if key in fitted]
     rows = [
-        [feature.name, *(f"{getattr(outcome.scales, key)[axis]:.4g}" for key in keys)]
+        [feature.name, *(f"{fitted[key][axis]:.4g}" for key in keys)]
         for axis, feature in enumerate(outcome.features)
     ]
     text = (
         "As a trial file would give them. A reading is off by about noise. A mote differs from its group by "
-        "about smooth, and one time in ten by about jump."
+        "about smooth, and one time in ten by about jump. A place may change by drift in an hour."
     )
     return Section("Scales", text, table=[["Feature", *keys], *rows])
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from beliefwire.api.mixture import Floats
 from beliefwire.errors import InputError
+from beliefwire.field.ageing import HOUR_S, OVERDUE_PERIODS, Ageing, History, fit_ageing
+from beliefwire.field.extremes import is_news
 from beliefwire.inputs.recording import Recording
 from beliefwire.reference.field.model import JUMP_CHANCE, Branch, Scales
 
@@ -11,60 +13,77 @@ PRIOR_JUMPS = 8
 
 _ENOUGH_RESIDUALS = 40
 _EARLIER_MOMENTS = 20
-_RECENT_READINGS = 50
 _FARTHEST_JUMPS = 24
-_WILD_SPREADS = 200
+_FARTHEST_NEWS_JUMPS = 2000  # which a mote's counts can still hold
+_WILD_SPREADS = 20
+_FIRST_WILD_SPREADS = 200  # for a mote's only reading, which no other could bear out
+_REGION_MOTES = 3
 _JUMP_RATIOS = np.geomspace(3, 100, 16)
-_MAD_TO_DEVIATION = 1.4826
 
 
 def latest_readings(recording: Recording, at_s: float) -> Floats:
     """A row for each mote, which is NaN if it has no reading yet."""
-    count = np.searchsorted(recording.times_s, at_s, side="right")
-    rows = np.full(len(recording.mote_names), -1)
-    np.maximum.at(rows, recording.mote_indices[:count], np.arange(count))
-    return np.where(rows[:, None] < 0, np.nan, recording.values[rows])
+    return History.of(recording).until(at_s).latest()
 
 
 def fit_scales(recording: Recording, root: Branch, at_s: float) -> Scales:
     """A small network says little at one moment, so earlier ones are added."""
-    latest = _without_wild(latest_readings(recording, at_s))
-    if (count := np.isfinite(latest[:, 0]).sum()) < 2:
+    history = History.of(recording).until(at_s)
+    if (count := sum(len(own) > 0 for own in history.times_s)) < 2:
         raise InputError(
             f"{recording.folder}: only {count} mote has a reading by {at_s:.10g} s, and it takes two to tell "
             "how much the field varies. Choose a later --at, or give the scales with --trial."
         )
-    covariance = _step_covariance(root)
+    covariance, jitter, ageing = _step_covariance(root), history.jitter(), fit_ageing(history)
+    latest, wild = _ordinary(history, ageing, jitter)
     residuals = _residuals(latest, covariance)
     earlier_s = np.unique(recording.times_s[recording.times_s <= at_s])[:-1]
     for moment_s in earlier_s[:: -max(len(earlier_s) // _EARLIER_MOMENTS, 1)]:
         if len(residuals) >= _ENOUGH_RESIDUALS:
             break
-        earlier = _without_wild(latest_readings(recording, moment_s))
+        earlier, _ = _ordinary(history.until(moment_s), ageing, jitter)
         residuals = np.r_[residuals, _residuals(earlier, covariance)]
+    if not len(residuals):  # no two motes ever read at about the same time
+        residuals = _residuals(history.latest(), covariance)
     centre = np.nanmedian(latest, axis=0)
     reach = np.nanmax(np.abs(latest - centre), axis=0)
-    fitted = []
-    for axis, noise in enumerate(_jitter(recording, at_s)):
-        # The floor gives a constant feature a scale, below any digit that a sensor would report.
-        least_jump = max(reach[axis] / _FARTHEST_JUMPS, 1e-9 * abs(centre[axis])) or 1e-9
-        smooth, jump = _likeliest(residuals[:, 2 + axis], residuals[:, 0], residuals[:, 1] * noise**2)
-        jump = max(jump, least_jump, noise)
-        smooth = max(smooth or jump / _JUMP_RATIOS[0], jump / _JUMP_RATIOS[-1])
-        fitted.append([jump, smooth, max(noise or smooth / 5, smooth / 20)])
-    jumps, smooths, noises = np.transpose(fitted)
+    smooths, jumps = np.transpose(
+        [
+            _likeliest(residuals[:, 2 + axis], residuals[:, 0], residuals[:, 1] * noise**2)
+            for axis, noise in enumerate(jitter)
+        ]
+    )
+    # The floor gives a constant feature a scale, below any digit that a sensor would report.
+    least_jumps = np.maximum(reach / _FARTHEST_JUMPS, 1e-9 * np.abs(centre))
+    jumps = np.max([jumps, np.where(least_jumps > 0, least_jumps, 1e-9), jitter], axis=0)
+    news = [history.values[mote][-1] for mote in wild if is_news(history.values[mote], centre, jumps)]
+    jumps = np.maximum(jumps, _room_for(news, centre))
+    smooths = np.maximum(np.where(smooths > 0, smooths, jumps / _JUMP_RATIOS[0]), jumps / _JUMP_RATIOS[-1])
+    noises = np.maximum(np.where(jitter > 0, jitter, smooths / 5), smooths / 20)
     return Scales(centre, PRIOR_JUMPS * jumps, jumps, smooths, noises)
 
 
-def _without_wild(readings: Floats) -> Floats:
-    """A faulty sensor's -9999 must not set the scales. Its mote then leaves it out, and the run names it."""
+def _ordinary(history: History, ageing: Ageing, jitter: Floats) -> tuple[Floats, list[int]]:
+    """The latest readings, with NaN for the old and the wild, which must not set the scales; and the wild."""
+    readings, ages_s = history.latest(), history.ages_s()
+    has_moved = (np.outer(ages_s / HOUR_S, ageing.drift) > jitter).any(axis=1)
+    readings[has_moved & (ages_s > OVERDUE_PERIODS * ageing.period_s)] = np.nan
     known = readings[np.isfinite(readings[:, 0])]
     if len(known) < 4:
-        return readings
+        return readings, []
     distances = np.abs(readings - np.median(known, axis=0))
-    spreads = np.nanquantile(distances, 0.75, axis=0, method="lower")
-    is_wild = ((distances > _WILD_SPREADS * spreads) & (spreads > 0)).any(axis=1)
-    return readings if 2 * is_wild.sum() >= len(known) else np.where(is_wild[:, None], np.nan, readings)
+    spreads = np.maximum(np.nanquantile(distances, 0.75, axis=0, method="lower"), jitter)
+    limits = [[_WILD_SPREADS if len(own) > 1 else _FIRST_WILD_SPREADS] for own in history.times_s] * spreads
+    is_wild = ((distances > limits) & (spreads > 0)).any(axis=1)
+    if 2 * is_wild.sum() >= len(known):
+        return readings, []
+    return np.where(is_wild[:, None], np.nan, readings), np.flatnonzero(is_wild).tolist()
+
+
+def _room_for(news: list[Floats], centre: Floats) -> Floats:
+    """The least jumps. A spot or two need not fit the messages' box, but a region's motes tell of others."""
+    reach = np.abs(np.reshape(news, (-1, len(centre))) - centre).max(axis=0, initial=0)
+    return np.asarray(reach / (_FARTHEST_JUMPS if len(news) >= _REGION_MOTES else _FARTHEST_NEWS_JUMPS))
 
 
 def _step_covariance(root: Branch) -> Floats:
@@ -85,18 +104,6 @@ def _residuals(readings: Floats, covariance: Floats) -> Floats:
     contrasts = precision / precision.diagonal()[:, None]
     centred = readings[known] - np.median(readings[known], axis=0)
     return np.column_stack([1 / precision.diagonal(), (contrasts**2).sum(axis=1), contrasts @ centred])
-
-
-def _jitter(recording: Recording, at_s: float) -> Floats:
-    """The noise that second differences in time show, or 0 where there are too few."""
-    bends = []
-    for mote in range(len(recording.mote_names)):
-        own = recording.values[(recording.mote_indices == mote) & (recording.times_s <= at_s)]
-        bends.append(np.diff(own[-_RECENT_READINGS:], 2, axis=0))
-    sizes = np.abs(np.concatenate(bends))
-    if len(sizes) < _ENOUGH_RESIDUALS:
-        return np.zeros(sizes.shape[1])
-    return np.asarray(_MAD_TO_DEVIATION * np.median(sizes, axis=0) / np.sqrt(6))
 
 
 def _likeliest(residuals: Floats, per_step: Floats, from_noise: Floats) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """Each mote's `field` table. docs/field.md lists the keys."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,8 +8,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from beliefwire.api.mixture import Floats
+from beliefwire.configuration.fault_codes import code_counts
 from beliefwire.configuration.features import Feature, to_counts
 from beliefwire.errors import InputError
+from beliefwire.field.ageing import HOUR_S, Ageing
 from beliefwire.reference.field.model import Branch, Scales
 from bw_shared.field.node import FIELD_HEADER_BYTES, LEAST_FRAME_BYTES
 from bw_shared.mixture import MAX_DIMENSIONS
@@ -16,7 +19,9 @@ from bw_shared.mixture import MAX_DIMENSIONS
 DEFAULT_BITS = 256
 PARTICLES = 192
 NEIGHBOURS = 2
+TABLE_VERSION = 2
 
+_MOST_DRIFT = 2.0**53
 _NEAR_GAPS = 3
 _LEAST_BITS = {"compact": (32, 48, 80, 120), "kd": (48, 96, 144, 192)}  # by the number of features
 
@@ -36,15 +41,29 @@ def check_size(names: list[str], bits: int, method: str) -> None:
 
 
 def field_settings(
-    root: Branch, positions_m: Floats, features: list[Feature], scales: Scales, bits: int, method: str
+    root: Branch,
+    positions_m: Floats,
+    features: list[Feature],
+    scales: Scales,
+    bits: int,
+    method: str,
+    ageing: Ageing | None = None,
+    codes: list[list[float]] | None = None,
 ) -> list[dict[str, Any]]:
-    """In the order of the positions."""
+    """In the order of the positions. By default readings do not drift, and no value is a fault code."""
     check_size([feature.name for feature in features], bits, method)
     common: dict[str, Any] = {"bits": bits, "method": method, "particles": PARTICLES, "levels": root.height()}
     common["centre"] = to_counts(features, scales.centre).tolist()
     gains = 10.0 ** np.array([feature.decimals for feature in features])
     for name in ("prior", "jump", "smooth", "noise"):
         common[name] = [max(round(each), 1) for each in (getattr(scales, name) * gains).tolist()]
+    ageing = ageing or Ageing(HOUR_S, np.zeros(len(features)))
+    common |= {
+        "version": TABLE_VERSION,
+        "period_ms": math.ceil(1000 * ageing.period_s),
+        "drift": [round(min(each, _MOST_DRIFT)) for each in (ageing.drift * gains).tolist()],
+        "codes": code_counts(features, codes or [[]] * len(features)),
+    }
     numbers = {node: number for number, node in enumerate((each for each in root.walk() if each.children), 1)}
     paths = dict(_paths(root, numbers, []))
     ranks = {mote: rank for rank, mote in enumerate(paths)}

@@ -1,5 +1,6 @@
 """Repeats logged field steps, or makes both sweeps of a whole tree with no radio."""
 
+from bw_shared.field.reading import HeldReading
 from bw_shared.field.solver import DOWN, UP, Solver, seed_for
 from bw_shared.kernels import load_kernels
 
@@ -28,7 +29,9 @@ def sweep_tree(tables: "list[dict[str, Any]]", readings: "list[list[int]]", seed
     inputs: dict[int, list[bytes]] = {}
     ups, beliefs = {}, {}
     for mote, level, number in reversed(hosts):
-        given: list[Any] = inputs[number] if level else readings[mote]
+        held = HeldReading(tables[mote])
+        held.take(0, readings[mote])
+        given: list[Any] = inputs[number] if level else held.inputs(0)
         ups[number] = solvers[mote].step(UP, level, seed_for(seed, number, UP), given)
         for parent, slot, lengths in tables[mote]["path"][level : level + 1]:
             inputs.setdefault(parent, [b""] * len(lengths))[slot] = ups[number]

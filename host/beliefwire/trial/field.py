@@ -6,8 +6,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from beliefwire.api.mixture import Floats
+from beliefwire.configuration.fault_codes import board_codes
 from beliefwire.configuration.features import MOST_COUNTS
 from beliefwire.errors import InputError
+from beliefwire.field.ageing import HOUR_S, Ageing
 from beliefwire.field.scales import PRIOR_JUMPS
 from beliefwire.field.settings import DEFAULT_BITS, check_size, field_settings, frame_bytes, run_settings
 from beliefwire.field.tree import build_tree
@@ -17,6 +20,7 @@ from beliefwire.trial.feature_sensors import DECIMALS, SENSOR_TEMPLATE, measured
 from beliefwire.trial.parts import Job, JobSetup, Mote, Traffic, record_bytes
 from beliefwire.trial.schema import TrialFile
 from bw_shared.field.node import beat_ms
+from bw_shared.field.proposal import APART_JUMPS
 from bw_shared.field.solver import BOARD_BITS
 
 MOST_BOARD_FEATURES = 2
@@ -24,6 +28,8 @@ MOST_BOARD_FEATURES = 2
 _METHOD = "compact"  # kd would not fit the heap beside it
 _MOST_VALUE = MOST_COUNTS // 10**DECIMALS
 _FINEST_SHARE = 1 / 2000  # of a jump
+_JUMP_PERIODS = 5  # without a drift, a place may move by a jump in this many of the sensor's periods
+_LEAST_PERIOD_S = 1
 _NODES_PER_MOTE = 1.5
 _TEMPLATE = f"""{SENSOR_TEMPLATE.replace("period_ms = 1000", "period_ms = 10000")}
 [field]
@@ -34,6 +40,7 @@ centre = 1500 # a usual value
 noise = 10 # the sensor's error
 smooth = 100 # how much a mote usually differs from those around it
 jump = 500 # how much it differs across a sharp edge, such as a wall
+# drift = 1000 # how far one place may change in an hour, which is how fast a reading fades
 """
 
 _ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -46,14 +53,17 @@ class FieldSection(Section):
     noise: _Deviations
     smooth: _Deviations
     jump: _Deviations
+    drift: _Deviations = Field(default=[])
+
+    def each(self, key: str, count: int) -> Floats:
+        """A key's value for each of that many features."""
+        values = getattr(self, key)
+        if len(values) not in (1, count):
+            raise InputError(f"field.{key} has {len(values)} values, but there are {count} feature(s)")
+        return np.resize(np.array(values, float), count)
 
     def scales(self, count: int) -> Scales:
-        """For that many features."""
-        given = {}
-        for key, values in self.model_dump(exclude={"bits"}).items():
-            if len(values) not in (1, count):
-                raise InputError(f"field.{key} has {len(values)} values, but there are {count} feature(s)")
-            given[key] = np.resize(values, count)
+        given = {key: self.each(key, count) for key in ("centre", "noise", "smooth", "jump")}
         for key in ("noise", "smooth"):
             if ((given[key] > given["jump"]) | (given[key] < _FINEST_SHARE * given["jump"])).any():
                 raise InputError(f"field.{key} must lie between jump / {1 / _FINEST_SHARE:g} and jump")
@@ -74,7 +84,16 @@ def set_up(field: FieldSection, file: TrialFile, anchors: list[Mote], folder: Pa
         waiting = f"No position yet for {unplaced}. Until all have one, anchors only log their readings."
         return JobSetup(frame_bytes(field.bits), {}, run_settings(features, {}), [waiting])
     positions_m = np.array([anchor.position_m for anchor in anchors])
-    tables = field_settings(build_tree(positions_m), positions_m, features, scales, field.bits, _METHOD)
+    period_s = max((anchor.sensor or {})["period_ms"] for anchor in anchors) / 1000
+    drift = scales.jump * HOUR_S / (_JUMP_PERIODS * max(period_s, _LEAST_PERIOD_S))
+    ageing = Ageing(period_s, field.each("drift", len(features)) if field.drift else drift)
+    codes = [
+        [code for code in board_codes(feature) if abs(code - centre) > APART_JUMPS * jump]
+        for feature, centre, jump in zip(features, scales.centre, scales.jump, strict=True)
+    ]
+    tables = field_settings(
+        build_tree(positions_m), positions_m, features, scales, field.bits, _METHOD, ageing, codes
+    )
     settings = {anchor.number: table for anchor, table in zip(anchors, tables, strict=True)}
     return JobSetup(frame_bytes(field.bits), settings, run_settings(features, settings), [])
 

@@ -10,6 +10,7 @@ from bw_shared.field.node import (
     beat_ms,
     tag,
 )
+from bw_shared.field.reading import HeldReading
 from bw_shared.field.solver import DOWN, UP, Solver, seed_for
 from bw_shared.frames import FIELD_DIGEST, FIELD_DOWN, FIELD_UP, frame_kind, pack_frame
 from bw_shared.job import Job
@@ -53,21 +54,16 @@ class FieldJob(Job):
                 self._numbers.append(number)
                 self._nodes.append(Node(number, 0, 0))
         self._top = 0
+        self._held = HeldReading(settings)
         self._reading: list[int] = []
         self._due: dict[int, int] = {}  # by index of the node × _TASKS + task
         self._now_ms = self._next_beat_ms = self._digests = self._digest_bytes = 0
         self._due[UP] = self._beat_ms  # to say so, if no reading comes
 
     def on_reading(self, time_ms: int, values: "list[int]") -> None:
-        """A reading within half a deviation of the one in use is no news."""
         self._now_ms = time_ms
-        noises, held = self._settings["noise"], self._reading
-        if len(values) == len(held) == len(noises) and not [
-            axis for axis in range(len(held)) if 2 * abs(values[axis] - held[axis]) > noises[axis]
-        ]:
-            return
-        self._reading = values
-        self._plan(0, UP, 2 if held else 0)
+        self._held.take(time_ms, values)
+        self._renew_reading()
 
     def on_frame(self, sent_ms: int, frame: bytes) -> None:
         kind = frame_kind(frame)
@@ -107,8 +103,15 @@ class FieldJob(Job):
         key = index * _TASKS + task
         self._due[key] = min(due_ms, self._due.get(key, due_ms))
 
+    def _renew_reading(self) -> None:
+        reading = self._held.inputs(self._now_ms)
+        if reading != self._reading:
+            self._plan(0, UP, 2 if self._reading else 0)
+            self._reading = reading
+
     def _beat(self) -> None:
         self._next_beat_ms = self._now_ms + self._beat_ms
+        self._renew_reading()
         top, is_first = self._top, True
         for index, node in enumerate(self._nodes):
             if 0 < index <= top + 1 and index <= self._depth:
@@ -119,6 +122,10 @@ class FieldJob(Job):
                 if index <= top:
                     node.silences[node.slot] = 0
                 self._plan(index, _SEND_DIGEST, 4)
+            elif index and node.belief and node.silences[-1] > 2 * PATIENCE_BEATS:
+                node.belief = None  # nobody hosts it any more, so it is not for borrowing
+                if self._borrows_from(index):
+                    self._plan(0, DOWN, 2)
             if node.beat():
                 self._plan_fusion(index)
 

@@ -1,6 +1,7 @@
 """Guesses where a product of mixtures lies. A poor guess wastes particles, but their weights correct it."""
 
 from bw_shared.compat import const
+from bw_shared.field.potential import JUMP_BITS
 from bw_shared.fixed import exp2, isqrt, log2
 from bw_shared.mixture import diagonal_component
 from bw_shared.moments import mean_and_variance
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from bw_shared.mixture import Component
 
     Guess = tuple[int, list[int], list[int]]  # a cost in Q14 bits, a mean and a variance for each axis
+
+APART_JUMPS = const(6)
 
 _MOST_MODES = const(4)
 
@@ -27,6 +30,28 @@ def outline(mixture: "list[Component]", potential: "Potential") -> "list[Guess]"
         if total < 10 * part.weight < 9 * total and len(guesses) < 4:
             guesses.append(_across([part], log2(total) - log2(part.weight), potential[0][1]))
     return guesses
+
+
+def is_apart(one: "Guess", other: "Guess") -> bool:
+    """Whether they differ by more than any jump explains."""
+    for axis in range(len(one[1])):
+        variance = (1 << 2 * JUMP_BITS) + one[2][axis] + other[2][axis]
+        if (one[1][axis] - other[1][axis]) ** 2 > APART_JUMPS * APART_JUMPS * variance:
+            return True
+    return False
+
+
+def most_agreed(outlines: "list[list[Guess]]", centre: int) -> "Guess":
+    """The input that fewest lie apart from, and of those the nearest to the centre."""
+    ranks = []
+    for guesses in outlines:
+        apart = distance = 0
+        for others in outlines:
+            apart += is_apart(guesses[0], others[0])
+        for mean in guesses[0][1]:
+            distance += abs(mean - centre)
+        ranks.append((apart, distance))
+    return outlines[ranks.index(min(ranks))][0]
 
 
 def propose(outlines: "list[list[Guess]]") -> "list[Component]":

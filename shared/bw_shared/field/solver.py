@@ -4,7 +4,8 @@ from bw_shared.cloud import Cloud
 from bw_shared.codec import message
 from bw_shared.compat import const
 from bw_shared.field.potential import JUMP_BITS, convolve, no_link, two_parts
-from bw_shared.field.proposal import outline, propose
+from bw_shared.field.proposal import is_apart, most_agreed, outline, propose
+from bw_shared.field.reading import HOUR_MS
 from bw_shared.field.sampling import Sampler
 from bw_shared.fixed import divide_round, isqrt, zeros
 from bw_shared.mixture import diagonal_component
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from bw_shared.field.potential import Potential
+    from bw_shared.field.proposal import Guess
     from bw_shared.field.sampling import Sample
     from bw_shared.kernels import Kernels
     from bw_shared.mixture import Component
@@ -48,7 +50,8 @@ class Solver:
     def step(self, sweep: int, level: int, seed: int, inputs: "list[Any]") -> bytes:
         """The message that results, which is empty if the inputs say nothing.
 
-        UP takes a reading at level 0, and elsewhere the children's messages. At the root it gives the belief.
+        UP takes a reading at level 0, which its age in ms may follow, and elsewhere the children's messages.
+        At the root it gives the belief.
         DOWN takes the node's own upward message, then its parent's belief. A leaf with no reading may add
         the beliefs of its neighbours' parents.
         """
@@ -80,7 +83,7 @@ class Solver:
         return means + list(map(isqrt, variances))
 
     def _sense(self, level: int, reading: "list[int]", rng: Rng) -> "Sample | None":
-        if len(reading) != self._size:
+        if len(reading) < self._size:
             return None
         offsets = self._on_grid(
             [reading[axis] - self._settings["centre"][axis] for axis in range(self._size)]
@@ -88,7 +91,11 @@ class Solver:
         if max(map(abs, offsets)) > MOST_JUMPS << JUMP_BITS:
             return None
         mean = [_CENTRE + offset for offset in offsets]
-        likelihood = diagonal_component(1, mean, self._on_grid(self._settings["noise"]))
+        deviations = self._settings["noise"][:]
+        for axis in range(self._size if len(reading) > self._size else 0):
+            drift = self._settings["drift"][axis] * reading[-1] // HOUR_MS
+            deviations[axis] = isqrt(deviations[axis] ** 2 + drift * drift)
+        likelihood = diagonal_component(1, mean, self._on_grid(deviations))
         sampler = Sampler(self._settings["particles"], self._size)
         sampler.start_from([likelihood], rng)
         return sampler.finish()
@@ -96,18 +103,29 @@ class Solver:
     def _fuse(self, level: int, messages: "list[bytes]", rng: Rng) -> "Sample | None":
         """Each message is decoded twice, since the heap has room for one at a time."""
         sampler, slots, outlines = Sampler(self._settings["particles"], self._size), [], []
-        for slot in range(len(messages) + (level == len(self._settings["path"]))):
-            mixture, potential = self._factor(level, messages, slot)
-            if mixture:
+        for slot in range(len(messages)):
+            if guesses := self._outline(*self._factor(level, messages, slot)):
                 slots.append(slot)
-                outlines.append(outline(mixture, potential))
-                mixture.clear()
+                outlines.append(guesses)
+        if slots:  # a child that lies apart says nothing of its group
+            usual = most_agreed(outlines, _CENTRE)
+            for at in range(len(slots) - 1, -1, -1):
+                if is_apart(outlines[at][0], usual):
+                    del slots[at], outlines[at]
+        if level == len(self._settings["path"]):
+            slots.append(len(messages))
+            outlines.append(self._outline(*self._factor(level, messages, len(messages))))
         if not slots:
             return None
         sampler.start_from(propose(outlines), rng, True)
         for slot in slots:
             sampler.multiply(*self._factor(level, messages, slot))
         return sampler.finish()
+
+    def _outline(self, mixture: "list[Component]", potential: "Potential") -> "list[Guess]":
+        guesses = outline(mixture, potential) if mixture else []
+        mixture.clear()
+        return guesses
 
     def _factor(self, level: int, messages: "list[bytes]", slot: int) -> "tuple[list[Component], Potential]":
         """The root's prior comes after the messages."""
@@ -119,13 +137,18 @@ class Solver:
     def _descend(self, level: int, messages: "list[bytes]", rng: Rng) -> "Sample | None":
         count = self._settings["particles"]
         potential = self._potential(level, self._settings["path"][level][1])
-        if not self.summarise(messages[0]):
+        own = self._outline(self._decode(messages[0]), potential)[:1]
+        if not own:
             return self._borrow(messages[1:], potential, rng)
         sampler, totals = Sampler(count, self._size), zeros("i", count)
         if not (parent := self._decode(messages[1])):
             return None
-        sampler.start_from(parent, rng)
-        sampler.descend(self._decode(messages[0]), potential, totals, rng)
+        if is_apart(own.pop(), (0,) + mean_and_variance(parent)):
+            parent.clear()
+            sampler.start_from(self._decode(messages[0]), rng)
+        else:
+            sampler.start_from(parent, rng)
+            sampler.descend(self._decode(messages[0]), potential, totals, rng)
         return sampler.finish()
 
     def _borrow(self, beliefs: "list[bytes]", potential: "Potential", rng: Rng) -> "Sample | None":

@@ -18,7 +18,7 @@ BUGS = {
     ),
     "proposal not divided out": ("sampling", "if is_proposal:", "if not is_proposal and 0:", "Messages"),
     "a child ignored": ("solver", "for slot in slots:", "for slot in slots[1:] or slots:", "Messages"),
-    "noise halved": ("solver", 'self._settings["noise"]', '[self._settings["noise"][0] // 2]', "Messages"),
+    "noise halved": ("solver", 'self._settings["noise"][:]', '[self._settings["noise"][0] // 2]', "Messages"),
     "deviation misreported": ("solver", "list(map(isqrt, variances))", "variances", "Decoding"),
 }
 

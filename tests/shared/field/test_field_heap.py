@@ -7,8 +7,10 @@ import beliefwire
 from beliefwire.bench.small_board import small_board
 from beliefwire.boards import find_board
 from beliefwire.configuration import mote_config
+from beliefwire.configuration.fault_codes import board_codes, code_counts
+from beliefwire.configuration.features import Feature
 from beliefwire.configuration.radios import RadioSection, board_radio
-from beliefwire.field.settings import DEFAULT_BITS, NEIGHBOURS, PARTICLES, frame_bytes
+from beliefwire.field.settings import DEFAULT_BITS, NEIGHBOURS, PARTICLES, TABLE_VERSION, frame_bytes
 from beliefwire.field.tree import MOST_LEVELS
 from beliefwire.trial.field import MOST_BOARD_FEATURES
 from bw_shared.field.node import beat_ms
@@ -17,14 +19,17 @@ from bw_shared.frames import BEACON, FIELD_DOWN, FIELD_UP, frame_kind, pack_fram
 
 pytestmark = pytest.mark.usefixtures("micropython")
 
+_FEATURE = Feature(name="any", decimals=3)
 NEAR = list(range(11, 11 + NEIGHBOURS))
 
 
 def busiest_host(radio, size):
     table = {"bits": DEFAULT_BITS, "method": "compact", "particles": PARTICLES, "levels": MOST_LEVELS}
     table |= {"rank": 0, "near": NEAR, "path": [[n, 0, [1000] * 4] for n in range(MOST_LEVELS, 0, -1)]}
-    scales = {"centre": -6000, "prior": 8000, "jump": 1000, "smooth": 100, "noise": 50}
+    scales = {"centre": -6000, "prior": 8000, "jump": 1000, "smooth": 100, "noise": 50, "drift": 9000}
     table |= {key: [value] * size for key, value in scales.items()}
+    codes = code_counts([_FEATURE], [board_codes(_FEATURE)]) * size
+    table |= {"version": TABLE_VERSION, "period_ms": 10_000, "codes": codes}
     settings = board_radio(RadioSection.model_validate({"kind": radio}), "EU868", frame_bytes(DEFAULT_BITS))
     return mote_config(1, 8, 0, None, settings, "field", table) | {
         "role": "anchor",

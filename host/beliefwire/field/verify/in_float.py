@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from scipy.special import digamma, gammaln
 
 from beliefwire.api.mixture import Floats, Mixture
+from beliefwire.field.ageing import HOUR_S
 from beliefwire.field.messages import BOX_JUMPS
 from beliefwire.field.records import Step
 from beliefwire.reference.field import steps
@@ -106,21 +107,28 @@ def float_step(step: Step, rng: np.random.Generator) -> Floats | None:
     centre = np.full(size, GRID_UNITS / 2)
     scales = Scales(centre, *(gains * settings[name] for name in ("prior", "jump", "smooth", "noise")))
     if step.is_reading:
-        if len(step.inputs) != size:
+        if len(step.values) != size:
             return None
-        offset = gains * np.subtract(step.inputs, settings["centre"])
+        offset = gains * np.subtract(step.values, settings["centre"])
+        deviations = np.hypot(scales.noise, gains * settings.get("drift", 0) * step.age_s / HOUR_S)
         is_inside = np.abs(offset).max() < MOST_JUMPS * _JUMP_UNITS + 0.5
-        return steps.gaussian(centre + offset, scales.noise).sample(_SAMPLES, rng) if is_inside else None
+        return steps.gaussian(centre + offset, deviations).sample(_SAMPLES, rng) if is_inside else None
     inputs = [decode_on_grid(each, size) for each in step.inputs]
     if step.sweep == UP:
         links = [scales.link(length / 1000) for length in settings["path"][step.level - 1][2]]
-        factors = [steps.across(each, link) for each, link in zip(inputs, links, strict=True) if each]
+        children = [(each, link) for each, link in zip(inputs, links, strict=True) if each]
+        if not step.is_first_model:
+            children = steps.agreeing(children, centre, scales.jump)
+        factors = [steps.across(*child) for child in children]
         factors += [steps.gaussian(centre, scales.prior)] * step.is_root
         return steps.product(factors).sample(_SAMPLES, rng) if factors else None
     _, slot, lengths = settings["path"][step.level]
     link = scales.link(lengths[slot] / 1000)
     own, parent, *_ = inputs
     if own:
+        seen = steps.across_small_step(own, link)
+        if parent and not step.is_first_model and steps.is_apart(seen, parent, scales.jump):
+            return own.sample(_SAMPLES, rng)
         return steps.descend(parent, own, link, _SAMPLES, rng) if parent else None
     parents = [each for each in inputs[1:] if each]
     return (

@@ -50,8 +50,8 @@ class _Tracer:
     def step(self, step: Step) -> Iterator[_Miss]:
         mote, upward = step.entry.mote.number, self._lineage.upward
         if step.is_reading:
-            if step.inputs and (mote, *step.inputs) not in self._readings:
-                yield {mote}, f"the mote logged no reading of {step.inputs}"
+            if step.inputs and (mote, *step.values) not in self._readings:
+                yield {mote}, f"the mote logged no reading of {step.values}"
         elif step.sweep == UP:
             for slot, message in enumerate(step.inputs):
                 if message and ((step.node, slot), message) not in upward:

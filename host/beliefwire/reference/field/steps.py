@@ -4,10 +4,12 @@ import numpy as np
 from scipy.special import softmax
 
 from beliefwire.api.mixture import Floats, Mixture
+from beliefwire.reference.prediction import Moments
 
 Link = list[tuple[float, Floats]]
 
 _MOST_COMPONENTS = 2000
+_APART_JUMPS = 6
 
 
 def gaussian(mean: Floats, deviations: Floats) -> Mixture:
@@ -28,6 +30,33 @@ def blend(mixtures: list[Mixture], shares: list[float]) -> Mixture:
         np.concatenate([each.means for each in mixtures]),
         np.concatenate([each.covariances for each in mixtures]),
     )
+
+
+def is_apart(one: Mixture, other: Mixture, jump: Floats) -> bool:
+    first, second = Moments.of_mixture(one), Moments.of_mixture(other)
+    deviations = np.sqrt(jump**2 + (first.covariance + second.covariance).diagonal())
+    return bool((np.abs(first.mean - second.mean) > _APART_JUMPS * deviations).any())
+
+
+def across_small_step(mixture: Mixture, link: Link) -> Mixture:
+    return across(mixture, link[:1])
+
+
+def agreeing(
+    children: list[tuple[Mixture, Link]], centre: Floats, jump: Floats
+) -> list[tuple[Mixture, Link]]:
+    """Those not apart from the child that fewest are apart from. Of equals, the nearest the centre leads."""
+    seen = [across_small_step(*child) for child in children]
+
+    def rank(one: Mixture) -> tuple[int, float]:
+        distance = np.abs(Moments.of_mixture(one).mean - centre).sum()
+        return sum(is_apart(one, other, jump) for other in seen), distance
+
+    return [
+        child
+        for child, one in zip(children, seen, strict=True)
+        if not is_apart(one, min(seen, key=rank), jump)
+    ]
 
 
 def product(factors: list[Mixture]) -> Mixture:
