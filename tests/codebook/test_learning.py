@@ -12,6 +12,7 @@ from beliefwire.emulator.links import reach_along
 from beliefwire.emulator.session import Conditions, Session
 from beliefwire.runs.manifest import log_path, save_manifest
 from beliefwire.runs.run import open_run
+from beliefwire.verification import verify
 from support.codebooks import CENTRES, blobs, chain, finds, learn, recording_of
 
 ONE_BLOB_EACH = [blobs(40, seed, CENTRES[seed : seed + 1]) for seed in range(4)]
@@ -82,6 +83,30 @@ def test_fewer_distinct_points_than_codewords(tmp_path, points):
 
 def test_a_glitch_does_not_flatten_its_feature(tmp_path):
     assert finds(learn(tmp_path, recording_of(np.r_[blobs(200), [[1e12, 100]]], blobs(200, 1)), size=5))
+
+
+@pytest.mark.parametrize(
+    ("code", "axis", "faulty"), [(-9999, 0, slice(60, 150)), (9.96921e36, 1, slice(0, None, 5))]
+)
+def test_fault_codes_shape_no_codeword_and_are_not_reported(tmp_path, code, axis, faulty):
+    sensed = blobs(200)
+    sensed[faulty, axis] = code
+    outcome = learn(tmp_path, recording_of(sensed, blobs(200, 1)), learn_s=100)
+    assert finds(outcome) and len(outcome.versions) == 1
+    assert outcome.warnings()[0].startswith(f"{len(sensed[faulty])} reading(s) of m1 had a fault code")
+    assert outcome.decoding_error_z < 0.2
+    assert (verdict := verify(tmp_path)).passed, str(verdict)
+
+
+@pytest.mark.parametrize("lost", [slice(90, 250), slice(62, 250)])
+def test_an_outage_does_not_shift_the_times_of_reported_readings(tmp_path, lost):
+    sensed = blobs(300)
+    sensed[lost] = -9999
+    outcome = learn(tmp_path, recording_of(sensed, blobs(300, 1)), learn_s=60)
+    times_s = np.concatenate([batch.times_s for batch in outcome.batches if batch.mote.number == 1])
+    assert not ((times_s > lost.start) & (times_s < lost.stop - 1)).any() and times_s[-1] == pytest.approx(
+        299
+    )
 
 
 def test_tiny_features_far_from_zero(tmp_path):

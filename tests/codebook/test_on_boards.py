@@ -19,7 +19,8 @@ def test_from_flash_to_a_verified_run_with_a_mote_heard_only_by_the_gateway(tmp_
     anchors = [TRIANGLE[0], TRIANGLE[1] | {"sensor": UART}, TRIANGLE[2]]
     motes = [{"number": n, "name": f"a{n}"} | keys for n, keys in enumerate(anchors, 1)]
     motes.append({"number": 4, "name": "gateway", "role": "gateway"})
-    settings = {"size": 6, "learn_s": 20, "report_s": 5}
+    # The scene's two features come round together every 94 s. Learning sooner would miss part of their path.
+    settings = {"size": 6, "learn_s": 95, "report_s": 5}
     path, out = (
         write_trial(tmp_path, job="codebook", sensor=ADC, codebook=settings, motes=motes),
         tmp_path / "run",
@@ -29,14 +30,14 @@ def test_from_flash_to_a_verified_run_with_a_mote_heard_only_by_the_gateway(tmp_
         scene.bench.run_for(3)
         assert beliefwire("radio", "rollcall", path).endswith("\nGO\n")
         beliefwire("radio", "start", "shed", path)
-        scene.bench.run_for(35)
+        scene.bench.run_for(110)
         beliefwire("radio", "stop", path)
         scene.boards["a3"].unplug()
         beliefwire("collect", path, "--run", "shed", "--out", out)
     assert "ok    Reports" in beliefwire("verify", out)
     summary = json.loads((out / "summary.json").read_text())
     assert (summary["motes_heard"], summary["motes_agreed"], summary["codewords"]) == (3, 2, 6)
-    assert summary["decoding_error_z"] < 1.3  # what the mean alone would leave
+    assert summary["decoding_error_z"] < 1  # the mean alone would leave 1.35
     header, *rows = csv.reader((out / "decoded.csv").open(encoding="utf-8"))
     assert header[2:4] == ["light_mv", "'=heat °C"] and {row[1] for row in rows} == {"a1", "a2", "a3"}
     assert all(500 <= float(row[2]) <= 1500 for row in rows)
@@ -46,7 +47,7 @@ def test_from_flash_to_a_verified_run_with_a_mote_heard_only_by_the_gateway(tmp_
 @pytest.mark.parametrize(("method", "radio"), [("tree", "espnow"), ("dkl", "lora")])
 def test_the_largest_job_fits_a_small_heap_round_after_round(micropython, method, radio):
     first, second = codebook_heap_bytes(method, radio, rounds=2)
-    assert second < first + 1500  # it wavers by about 1,000
+    assert second < first + 500
 
 
 def test_init_writes_a_trial_that_plans(tmp_path):

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from beliefwire.api.mixture import Floats
+from beliefwire.codebook.records import is_taken
 from beliefwire.codebook.reports import read_batches
 from beliefwire.codebook.rounds import Version, read_shares, read_versions
 from beliefwire.configuration.features import run_features, to_values
 from beliefwire.errors import InputError
 from beliefwire.reference.codebook.fit import distances
 from beliefwire.runs.folder import as_text
-from beliefwire.runs.run import Run
+from beliefwire.runs.run import Entry, Run
 from beliefwire.runs.traffic import Traffic
 from beliefwire.wording import listed
 from bw_shared.frames import HEADER_BYTES
@@ -37,9 +38,13 @@ class Outcome:
         self.learners = {entry.mote.number: entry.mote.name for entry in boots}
         if any(entry.config["codebook"]["features"] != len(self.features) for entry in boots):
             raise InputError(f"{run.folder}: run.json and the motes differ on the number of features")
-        self.readings = [
-            entry for entry in run.entries("reading") if len(entry.record.fields[0]) == len(self.features)
-        ]
+        self.readings: list[Entry] = []
+        self.fault_codes: Counter[str] = Counter()  # by the mote's name
+        for entry in run.entries("reading"):
+            if is_taken(entry, entry.config.get("codebook") or {"features": len(self.features)}):
+                self.readings.append(entry)
+            elif len(entry.record.fields[0]) == len(self.features):
+                self.fault_codes[entry.mote.name] += 1
         self.counts = np.array([entry.record.fields[0] for entry in self.readings], dtype=float)
         self.shares = read_shares(run)
         self.versions = read_versions(self.shares)
@@ -120,6 +125,11 @@ class Outcome:
                 f"Only {final.points.motes} of {len(self.learners)} motes were heard in time to shape the "
                 "codebook. The others adopted it."
             )
+        if self.fault_codes:
+            found.append(
+                f"{self.fault_codes.total():,} reading(s) of {listed(list(self.fault_codes))} had a fault "
+                "code, such as -9999, and were left out. Check the sensor."
+            )
         sensed = {entry.mote.number for entry in self.readings}
         if idle := [name for number, name in self.learners.items() if number not in sensed]:
             found.append(f"No readings on {listed(idle)}, which could only relay.")
@@ -191,7 +201,7 @@ class Outcome:
 
     def _why_no_codebook(self) -> str:
         if not self.readings:
-            return "No mote learned a codebook, because none logged a reading."
+            return "No mote learned a codebook, because none logged a usable reading."
         if not self.shares:
             return "No mote learned a codebook, because the logs end before learning was due to start."
         return "No mote finished a round of learning: the logs end too soon, or too many frames were lost."

@@ -7,7 +7,9 @@ from pydantic import Field, model_validator
 from beliefwire.codebook.settings import MOST_CODEWORDS
 from beliefwire.configuration.features import MOST_FEATURES
 from beliefwire.reference.codebook import dkl
+from beliefwire.runs.run import Entry
 from beliefwire.verification import Shape
+from bw_shared.readings import is_usable
 
 _Name = Annotated[bytes, Field(min_length=4, max_length=4)]
 _Stage = Annotated[int, Field(ge=0, le=3)]
@@ -20,6 +22,7 @@ class Settings(Shape):
     size: Annotated[int, Field(ge=1, le=MOST_CODEWORDS)]
     method: Literal["tree", "dkl"]
     scale: Literal["auto", "each", "common"]
+    codes: list[list[int]] | None = None
     kernel: Literal["student", "gaussian"] | None = None
     batch: Annotated[int, Field(ge=1, le=200)] | None = None
     width_milli: Annotated[int, Field(ge=30, le=4000)] | None = None
@@ -45,6 +48,11 @@ RECORDS = {
     "drift": tuple[()],
     "orphaned": tuple[()],
 }
+
+
+def is_taken(reading: Entry, settings: dict[str, Any]) -> bool:
+    """Whether its mote learns from it and reports it. The first release's tables have no `codes`."""
+    return is_usable(reading.record.fields[0], settings.get("codes") or [[]] * settings["features"])
 
 
 def float_method(settings: dict[str, Any]) -> dkl.Method:

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefwire.codebook.settings import Choices
+from beliefwire.configuration.fault_codes import code_counts, codes_among, has_code
 from beliefwire.configuration.features import MOST_FEATURES, Feature, bulk_span, to_counts
 from beliefwire.configuration.radios import emulated_radio
 from beliefwire.emulator.links import Links, reach_along
@@ -27,11 +29,12 @@ def replay(
     recording: Recording, choices: Choices, conditions: Conditions, folder: Path, links: Links | None = None
 ) -> None:
     """Write the logs and manifest of a run into an empty folder. Without `links`, all hear all."""
-    features = _sensors(recording, choices.scale)
+    codes = codes_among(recording.values)
+    features = _sensors(recording, ~has_code(recording.values, codes), choices.scale)
     times_s, mote_count = recording.times_s.tolist(), len(recording.mote_names)
     radio = emulated_radio(conditions.radio, BODY_AT, 8 * (choices.frame_bytes(conditions.radio) - BODY_AT))
     session = Session(recording, radio, conditions, times_s[0])
-    table = choices.table(len(features), mote_count)
+    table = choices.table(len(features), mote_count, code_counts(features, codes))
     table["learn_ms"] = session.time_us(min(times_s[0] + choices.learn_s, times_s[-1])) // 1000 + 1
     if len({feature.decimals for feature in features}) > 1:
         table["scale"] = "each"  # counts in different steps cannot be compared
@@ -66,9 +69,11 @@ def settle(network: Network, config: dict[str, Any]) -> None:
         network.run_until(network.now_us + stride_us)
 
 
-def _sensors(recording: Recording, scale: str) -> list[Feature]:
+def _sensors(recording: Recording, is_usable: NDArray[np.bool_], scale: str) -> list[Feature]:
     """Features that may get a common scale are counted in the same steps."""
-    names, columns = recording.columns, recording.values.T
+    names, columns = recording.columns, recording.values[is_usable].T
+    if not is_usable.any():
+        raise InputError(f"{recording.folder}: each reading has a fault code, such as -9999.")
     if len(names) > MOST_FEATURES:
         raise InputError(
             f"{recording.folder} has {len(names)} features, and motes take at most {MOST_FEATURES}. "

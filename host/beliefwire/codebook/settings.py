@@ -37,10 +37,12 @@ class Choices(Section):
     def frame_bytes(self, radio_kind: str) -> int:
         return BODY_AT + (self.bits or _USUAL_BITS[radio_kind]) // 8
 
-    def table(self, features: int, motes: int) -> dict[str, Any]:
+    def table(self, features: int, motes: int, codes: list[list[int]] | None = None) -> dict[str, Any]:
+        """`codes` are each feature's fault codes, in counts."""
         table = self.model_dump(include={"size", "method", "scale"}) | {
             "features": features,
             "motes": motes,
+            "codes": codes or [[]] * features,
             "drift_milli": round(1000 * self.drift),
             "learn_ms": round(1000 * self.learn_s),
             "report_ms": round(1000 * self.report_s),

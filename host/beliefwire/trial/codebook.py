@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from beliefwire.codebook.settings import Choices
+from beliefwire.configuration.fault_codes import board_codes, code_counts
 from beliefwire.trial.feature_sensors import SENSOR_TEMPLATE, measured_features
 from beliefwire.trial.parts import Job, JobSetup, Mote, Traffic, record_bytes
 from beliefwire.trial.schema import TrialFile
@@ -28,7 +29,9 @@ bits = {{{{ bits }}}} # the most that one frame's body may take
 
 def set_up(choices: Choices, file: TrialFile, anchors: list[Mote], folder: Path) -> JobSetup:
     features = measured_features(anchors)
-    table = choices.table(len(features), len(anchors))
+    table = choices.table(
+        len(features), len(anchors), code_counts(features, list(map(board_codes, features)))
+    )
     run_settings = {"features": [feature.model_dump() for feature in features]}
     warnings = []
     if choices.learn_s >= 3600 * file.hours:

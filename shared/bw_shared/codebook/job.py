@@ -24,6 +24,7 @@ from bw_shared.codebook.wire import (
 )
 from bw_shared.frames import frame_kind
 from bw_shared.job import IDLE_MS, Job
+from bw_shared.readings import is_usable
 from bw_shared.rng import Rng
 
 TYPE_CHECKING = False
@@ -62,7 +63,7 @@ class CodebookJob(Job):
         self._round: Iterator[int | None] | None = None
 
     def on_reading(self, time_ms: int, values: "list[int]") -> None:
-        if len(values) == self._config["codebook"]["features"]:
+        if is_usable(values, self._config["codebook"]["codes"]):
             self._learner.reservoir.add(values)
             self._reporter.add(time_ms, values)
 

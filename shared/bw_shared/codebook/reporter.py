@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 _HEADING_BYTES = const(10)  # at most: the count and two ages
 _MOST_INDICES = const(255)
 _MOST_BATCHES = const(3)
+_PACE_CHANGE = const(
+    8
+)  # the host spaces a batch's readings evenly, so a gap this many times the rest ends it
 _MEMORY_BITS = const(5)  # drift is judged on about the last 32 readings
 _LEAST_READINGS = const(32)
 _REST_READINGS = const(256)  # their indices take about as many bits as a round
@@ -36,6 +39,7 @@ class _Batch:
         self.first_number = number
         self.first_ms = self.last_ms = time_ms
         self.indices = array("H")
+        self.is_closed = False
 
 
 class Reporter:
@@ -69,6 +73,16 @@ class Reporter:
         self._grid.place(values, 1, place)
         assign(place, 1, len(place), book.places, 0, book.count, self._owner, self._distance)
         self._recent += min(self._distance[0], self._limit * 2) - (self._recent >> _MEMORY_BITS)
+        if 0 < len(batches) < _MOST_BATCHES:
+            last = batches[-1]
+            span_ms, even_ms = (
+                last.last_ms - last.first_ms,
+                (time_ms - last.last_ms) * (len(last.indices) - 1),
+            )
+            if even_ms > _PACE_CHANGE * span_ms or (
+                len(last.indices) == 2 and span_ms > _PACE_CHANGE * even_ms
+            ):
+                last.is_closed = True
         if not (batches and self._is_open(batches[-1])):
             if len(batches) == _MOST_BATCHES:
                 return
@@ -97,4 +111,4 @@ class Reporter:
         return ["report", pack_frame(self._config["mote"], REPORT, body, CODEBOOK), batch.first_number]
 
     def _is_open(self, batch: _Batch) -> bool:
-        return batch.name == self._name and len(batch.indices) < self._capacity
+        return batch.name == self._name and len(batch.indices) < self._capacity and not batch.is_closed

@@ -9,9 +9,11 @@ from beliefwire.bench.small_board import HEAP_LIMIT_BYTES, SmallBoard, small_boa
 from beliefwire.boards import find_board
 from beliefwire.codebook.settings import AT_THE_END_S, METHODS, MOST_CODEWORDS, Choices
 from beliefwire.configuration import mote_config
-from beliefwire.configuration.features import MOST_FEATURES
+from beliefwire.configuration.fault_codes import board_codes, code_counts
+from beliefwire.configuration.features import MOST_FEATURES, Feature
 from beliefwire.configuration.radios import RadioSection, board_radio
 from beliefwire.report.page import Section
+from beliefwire.trial.feature_sensors import DECIMALS
 from bw_shared.codebook.job import CodebookJob
 from bw_shared.codebook.pace import turn_ms
 from bw_shared.codebook.points import MOST_POINTS
@@ -22,6 +24,7 @@ from bw_shared.kernels import viper_set
 _MOTES = 13
 _ROUNDS = 5
 _READINGS_A_TURN = 8
+_WATCHED_STEPS = 24  # two reports' worth
 _MOST_TURNS = 3000
 _TOP_UV = 3_000_000
 
@@ -40,17 +43,25 @@ def run() -> Result:
 
 
 def codebook_heap_bytes(method: str, radio: str, rounds: int) -> list[int]:
-    """In use once each round's codebook is reported with. Then the readings drift, which starts the next."""
+    """The least in use while each round's codebook is reported with. Then drift starts the next round.
+
+    At any one moment, a batch of indices or the latest frames may take several hundred bytes more.
+    """
     config, rng = _config(method, radio), np.random.default_rng(0)
     peers, used = [_peer(config, number, rng) for number in range(2, _MOTES + 1)], list[int]()
     names, step_ms = set(), turn_ms(config) // 2
+    watch_until_ms, levels = -1, list[int]()
     with small_board(config) as board:
         for now_ms in range(0, 2 * _MOST_TURNS * rounds * step_ms, step_ms):
             for frame in _exchange(board, peers, now_ms, step_ms):
                 if frame_kind(frame) == REPORT and frame[NAME_AT:PARENT_AT] not in names:
                     names.add(frame[NAME_AT:PARENT_AT])
-                    used.append(board.used_bytes())
-                    board.shift_voltages(10 * _TOP_UV << len(used))
+                    watch_until_ms, levels = now_ms + _WATCHED_STEPS * step_ms, []
+            if now_ms <= watch_until_ms:
+                levels.append(board.used_bytes())
+            if now_ms == watch_until_ms:
+                used.append(min(levels))
+                board.shift_voltages(10 * _TOP_UV << len(used))
             if len(used) == rounds and all(_adoptions(peer) == rounds for peer in peers):
                 return used
         raise RuntimeError(f"Round {len(used) + 1} did not end. The log ends with {board.last_record()}")
@@ -61,8 +72,11 @@ def _config(method: str, radio_kind: str) -> dict[str, Any]:
         {"size": MOST_CODEWORDS, "method": method, "batch": 200, "threshold": 0.5}
     )
     section = RadioSection.model_validate({"kind": radio_kind})
+    feature = Feature(name="any", decimals=DECIMALS)
     radio = board_radio(section, "EU868", choices.frame_bytes(radio_kind))
-    table = choices.table(MOST_FEATURES, _MOTES)
+    table = choices.table(
+        MOST_FEATURES, _MOTES, code_counts([feature], [board_codes(feature)]) * MOST_FEATURES
+    )
     config = mote_config(1, _MOTES, 0, None, radio, "codebook", table)
     period_ms = turn_ms(config) // _READINGS_A_TURN
     table |= {"learn_ms": 150 * period_ms, "report_ms": 40 * period_ms}  # by then its sample is full

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from beliefwire.codebook.records import is_taken
 from beliefwire.codebook.reports import read_batches
 from beliefwire.codebook.rounds import Version
 from beliefwire.reference.codebook.messages import UNITS_PER_SPREAD
@@ -25,10 +26,7 @@ def check_reports(run: Run, versions: list[Version], boots: list[list[Entry]]) -
         readings: list[Entry] = []
         reported = 0
         for entry in entries:
-            if (
-                entry.record.kind == "reading"
-                and len(entry.record.fields[0]) == entry.config["codebook"]["features"]
-            ):
+            if entry.record.kind == "reading" and is_taken(entry, entry.config["codebook"]):
                 readings.append(entry)
             elif batch := by_record.get(id(entry.record)):
                 first, count, version = entry.record.fields[1], len(batch.indices), batch.version

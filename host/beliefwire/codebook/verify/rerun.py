@@ -5,6 +5,7 @@ from itertools import groupby
 import numpy as np
 
 from beliefwire.api.mixture import Floats
+from beliefwire.codebook.records import is_taken
 from beliefwire.codebook.rounds import STEP_KINDS
 from beliefwire.codebook.verify.in_float import FloatCheck
 from beliefwire.codebook.verify.sources import STAGE_NAMES, Sources
@@ -56,7 +57,7 @@ class Rerun:
         self._float.boot(settings)
         self._is_following, readings = False, []
         for entry in entries:
-            if entry.record.kind == "reading" and len(entry.record.fields[0]) == settings["features"]:
+            if entry.record.kind == "reading" and is_taken(entry, settings):
                 readings.append(entry.record.fields[0])
             elif entry.record.kind in STEP_KINDS:
                 for at in range(0, len(readings), _READINGS_A_CALL):
