@@ -12,16 +12,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import resources
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
 from beliefwire.errors import InputError
+from beliefwire.linker.compiler import CompileError, compile_mpy
+from beliefwire.linker.module import Module
+from beliefwire.linker.refusals import refuse_computed_imports, refuse_unlinkable
 
 VARIABLE = "BELIEFWIRE_EXTENSIONS"
 
 _PACKAGES = {"motions": "bw_shared.track.motions", "sensors": "bw_firmware.sensors"}
 _NEEDED = {"motions": ("MOTION", "reference"), "sensors": ("SENSOR",)}
 _NAME = re.compile("[a-z][a-z0-9_]{0,23}")
+_ARCHITECTURE = "xtensawin"  # for trying a file's viper code; any board's would do
 
 
 @dataclass(frozen=True)
@@ -84,16 +89,61 @@ def _for_motes(group: str, path: Path) -> str:
     """Without `reference`, which would only take up a mote's heap."""
     if not _NAME.fullmatch(path.stem):
         raise InputError(f"{path}: name it with up to 24 small letters, digits and underscores")
-    package, *folders = _PACKAGES[group].split(".")
-    if resources.files(package).joinpath(*folders, path.name).is_file():
+    name = f"{_PACKAGES[group]}.{path.stem}"
+    if _is_built_in(name):
         raise InputError(f"{path}: one that is built in has this name. Choose another.")
     try:
-        tree = ast.parse(path.read_bytes())
+        text = decode_source(path.read_bytes())
+        tree = ast.parse(text)
     except (SyntaxError, ValueError) as error:
         raise InputError(f"{path} is not valid Python: {error}") from error
     defined = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    defined |= {each.name for each in tree.body if isinstance(each, ast.FunctionDef)}
-    if missing := [name for name in _NEEDED[group] if name not in defined]:
+    defined |= {each.name for each in tree.body if isinstance(each, ast.FunctionDef | ast.ClassDef)}
+    if missing := [each for each in _NEEDED[group] if each not in defined]:
         raise InputError(f"{path} must define {' and '.join(missing)}")
     tree.body = [each for each in tree.body if getattr(each, "name", None) != "reference"]
-    return ast.unparse(tree) + "\n"
+    code = ast.unparse(tree) + "\n"
+    _check(name, path, code, _only_lines_of(tree, text))
+    return code
+
+
+@lru_cache
+def _check(name: str, path: Path, code: str, as_saved: str) -> None:
+    """`as_saved` is the same code, on the lines that it has in the user's file."""
+    module = Module(name, as_saved)
+    refuse_unlinkable(module, lambda each: _is_built_in(each) or _is_own(each), str(path))
+    refuse_computed_imports(module, str(path))
+    if complaint := _complaint(code):
+        cause = _complaint(as_saved) or complaint
+        raise InputError(f"{path}, {cause}. MicroPython cannot compile this; write it more plainly.")
+
+
+def _complaint(code: str) -> str | None:
+    """mpy-cross's, from its line number on."""
+    try:
+        compile_mpy(code, "extension.py", _ARCHITECTURE)
+    except CompileError as error:
+        return ": ".join(str(error).rpartition('", ')[2].splitlines())
+    return None
+
+
+def _only_lines_of(tree: ast.Module, text: str) -> str:
+    kept = {
+        number
+        for each in tree.body
+        for first in [min(node.lineno for node in (each, *getattr(each, "decorator_list", ())))]
+        for number in range(first, (each.end_lineno or first) + 1)
+    }
+    return "\n".join(line if number in kept else "" for number, line in enumerate(text.split("\n"), 1))
+
+
+def _is_built_in(module: str) -> bool:
+    package, *parts = module.split(".")
+    if not any(each.startswith(package + ".") for each in _PACKAGES.values()):
+        return False
+    file = Path(str(resources.files(package)), *parts)
+    return file.with_suffix(".py").is_file() or (file / "__init__.py").is_file()
+
+
+def _is_own(module: str) -> bool:
+    return any(module == f"{package}.{kind}" for group, package in _PACKAGES.items() for kind in files(group))

@@ -5,42 +5,55 @@ runs. Left as it is written, the firmware's code alone would fill the heap.
 """
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
+from beliefwire.linker.arguments import shorten_arguments
+from beliefwire.linker.attributes import shorten_attributes
+from beliefwire.linker.eligibility import reasons_to_leave
+from beliefwire.linker.exports import Exports
 from beliefwire.linker.loops import lower_comprehensions
-from beliefwire.linker.merge import merge, stub
+from beliefwire.linker.merge import as_written, merge, stub
 from beliefwire.linker.names import Names
-from beliefwire.linker.program import LinkError, Program
-from beliefwire.linker.shorten import shorten
+from beliefwire.linker.program import Program
+from beliefwire.linker.refusals import LinkError, refuse_unlinkable
 from beliefwire.linker.units import plan_units
 
 __all__ = ["LinkError", "link"]
 
 
-def link(sources: Mapping[str, str], stages: Sequence[Sequence[str]] = ()) -> dict[str, str]:
+def link(
+    sources: Mapping[str, str], stages: Sequence[Sequence[str]] = (), callers: Collection[str] = ()
+) -> dict[str, str]:
     """New source for the modules, under the same dotted names, which keep any `__init__`.
 
     Modules that are always loaded together move into one of them. What they leave behind re-exports their
     names, and is loaded only if asked for. `stages` lists modules that will certainly be loaded together;
-    these leave nothing behind, unless a function imports them.
+    these leave nothing behind, unless something still imports them. `callers` stay as written, as does any
+    module whose meaning a rewrite might change.
     """
-    return dict(_link(tuple(sources.items()), tuple(map(tuple, stages))))
+    return dict(_link(tuple(sources.items()), tuple(map(tuple, stages)), frozenset(callers)))
 
 
 @lru_cache(maxsize=4)
-def _link(sources: tuple[tuple[str, str], ...], stages: tuple[tuple[str, ...], ...]) -> dict[str, str]:
+def _link(
+    sources: tuple[tuple[str, str], ...], stages: tuple[tuple[str, ...], ...], callers: frozenset[str]
+) -> dict[str, str]:
     program = Program(dict(sources))
-    units = plan_units(program, stages)
-    shorten([module.tree for module in program.modules.values()])
     for module in program.modules.values():
-        lower_comprehensions(module.tree)
-    names = Names(program, units)
-    late = program.imported_late()
-    linked = {}
+        refuse_unlinkable(module, program.modules.__contains__)
+    left = reasons_to_leave(program, callers)
+    rewritten = [module for name, module in program.modules.items() if name not in left]
+    exports = Exports(program, left)
+    units = plan_units(program, rewritten, stages, exports.entries)
+    shorten_arguments(program, rewritten)
+    shorten_attributes(program, rewritten)
+    lower_comprehensions(program, rewritten)
+    names = Names(program, units, exports)
+    linked = {program.modules[name].file: as_written(program.modules[name], exports) for name in left}
     for unit in units:
         for module in unit.modules:
-            if module is not unit.head and (module.name in late or not unit.is_stage):
+            if module is not unit.head and (module.name in exports.entries or not unit.is_stage):
                 linked[module.file] = stub(module, names)
         linked[unit.head.file] = merge(unit, names)
-    return {file: ast.unparse(ast.fix_missing_locations(tree)) + "\n" for file, tree in linked.items()}
+    return {file: ast.unparse(tree) + "\n" for file, tree in linked.items()}

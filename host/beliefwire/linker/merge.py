@@ -1,95 +1,93 @@
-"""Writes a unit's modules as one."""
+"""Writes the linked modules: a unit as one, what its members leave behind, and those left as written."""
 
 import ast
-import symtable
-from collections.abc import Iterator
 
+from beliefwire.linker.exports import Exports
+from beliefwire.linker.module import Module, Symbol
 from beliefwire.linker.names import Names
-from beliefwire.linker.program import LinkError, Module, Symbol
 from beliefwire.linker.units import Unit
 
 
 def merge(unit: Unit, names: Names) -> ast.Module:
-    head = unit.head
+    head, program = unit.head, names.program
     chosen = names.in_unit[head.name]
+    in_order = dict.fromkeys(each for module in unit.modules for each in program.uses[module.name].values())
     body = [
-        _import(names.home(symbol), name)
-        for symbol, name in chosen.items()
-        if symbol.name is None or names.unit_of.get(symbol.module) != head.name
+        _import(names.home(symbol), chosen[symbol])
+        for symbol in in_order
+        if symbol in chosen and (symbol.name is None or names.unit_of.get(symbol.module) != head.name)
     ]
     for module in unit.modules:
-        new = {
-            spelling: chosen.get(symbol) or f"({names.program.constant(symbol)})"
-            for spelling, symbol in names.program.uses[module.name].items()
-            if chosen.get(symbol) != spelling
-        }
-        if hidden := sorted(
-            new.keys() & _hiding_names(symtable.symtable(ast.unparse(module.tree), "", "exec"))
-        ):
-            raise LinkError(f"{module.name}: {hidden[0]} is both a global and a local name. Rename one.")
-        body += _Respell(new).visit(module.tree).body
-    for spelling in _public(head.defines):
-        if (name := chosen[Symbol(head.name, spelling)]) != spelling:
-            raise LinkError(
-                f"{head.name}: {spelling} would become {name}, as a module beside it has that name"
-            )
-    return ast.Module(body + _constants(head, names), [])
+        body += _respelled(module, chosen, names)
+    for name in names.exports.of(head):
+        symbol = program.follow(Symbol(head.name, name))
+        if symbol not in chosen:
+            body.append(_fetch(symbol, name, names))
+        elif chosen[symbol] != name:
+            body += ast.parse(f"{name} = {chosen[symbol]}").body
+    return ast.Module(body, [])
 
 
 def stub(module: Module, names: Names) -> ast.Module:
-    imports = [_import(names.home(Symbol(module.name, name)), name) for name in _public(module.defines)]
-    return ast.Module(imports + _constants(module, names), [])
+    exported = names.exports.of(module)
+    return ast.Module(
+        [_fetch(names.program.follow(Symbol(module.name, name)), name, names) for name in exported], []
+    )
 
 
-class _Respell(ast.NodeTransformer):
-    def __init__(self, new: dict[str, str]) -> None:
-        self._new = new
-
-    def visit_Module(self, node: ast.Module) -> ast.AST:
-        for each in node.body:
-            if isinstance(each, ast.FunctionDef | ast.ClassDef):
-                each.name = self._new.get(each.name, each.name)
-        return self.generic_visit(node)
-
-    def visit_Global(self, node: ast.Global) -> ast.AST:
-        return ast.Global([self._new.get(name, name) for name in node.names])
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        return ast.Name(self._new.get(node.id, node.id), node.ctx)  # a constant is spelled as its digits
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if isinstance(node.value, ast.Name) and (name := self._new.get(f"{node.value.id}.{node.attr}")):
-            return ast.Name(name, node.ctx)
-        return self.generic_visit(node)
+def as_written(module: Module, exports: Exports) -> ast.Module:
+    """But with each `*` spelled out, since a merged module holds more than its own names."""
+    tree = module.parse()
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.ImportFrom)
+            and (names := exports.star(module.imported(node)[0][1])) is not None
+        ):
+            node.names = [ast.alias(name) for name in names] or [ast.alias("__name__", "_")]
+    return tree
 
 
-def _hiding_names(scope: symtable.SymbolTable) -> set[str]:
-    """Names bound in any function, or both bound and read in a class's body."""
-    found = set()
-    for inner in scope.get_children():
-        is_class = isinstance(inner, symtable.Class)
-        found |= {
-            each.get_name()
-            for each in inner.get_symbols()
-            if each.is_local() and (not is_class or each.is_referenced() or not each.is_namespace())
-        }
-        found |= _hiding_names(inner)
-    return found
+def _respelled(module: Module, chosen: dict[Symbol, str], names: Names) -> list[ast.stmt]:
+    named = {}
+    for spelling, symbol in names.program.uses[module.name].items():
+        new = chosen.get(symbol) or f"({names.program.constant(symbol)})"  # spelled as its digits
+        owner, _, attribute = spelling.partition(".")
+        for each in module.globals.get(owner, ()) if new != spelling else ():
+            around = module.scopes.parent[each.node]
+            if attribute:
+                if isinstance(around, ast.Attribute) and around.attr == attribute:
+                    _become_name(around, new)
+            elif isinstance(each.node, ast.FunctionDef | ast.ClassDef) and symbol in names.shown:
+                named[each.node] = new
+            else:
+                each.respell(new)
+    body: list[ast.stmt] = []
+    for statement in module.tree.body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef) and statement in named:
+            # It is made under its own name, which is then given back to whatever had it.
+            own, new = statement.name, named[statement]
+            before, after = ast.parse(f"{new} = globals().get({own!r})\n{own}, {new} = {new}, {own}").body
+            body += [before, statement, after]
+        else:
+            body.append(statement)
+    return body
+
+
+def _become_name(node: ast.expr, name: str) -> None:
+    """In place, since other rewrites may have moved the node."""
+    node.__class__ = ast.Name
+    vars(node)["id"] = name
+
+
+def _fetch(symbol: Symbol, name: str, names: Names) -> ast.stmt:
+    value = names.program.constant(symbol)
+    return _import(names.home(symbol), name) if value is None else ast.parse(f"{name} = {value}").body[0]
 
 
 def _import(symbol: Symbol, name: str) -> ast.stmt:
     module, original = symbol
     if original is None and "." in module:
         module, _, original = module.rpartition(".")
-    text = f"import {module} as {name}" if original is None else f"from {module} import {original} as {name}"
-    return ast.parse(text).body[0]
-
-
-def _constants(module: Module, names: Names) -> list[ast.stmt]:
-    """Those that a function imports. Every other use has become a number."""
-    symbols = sorted({Symbol(module.name, name) for name in module.constants} & names.program.late_symbols)
-    return [ast.parse(f"{each.name} = {names.program.constant(each)}").body[0] for each in symbols]
-
-
-def _public(names: list[str]) -> Iterator[str]:
-    return (name for name in names if not name.startswith("_"))
+    if original is None:
+        return ast.Import([ast.alias(module, name)])
+    return ast.ImportFrom(module, [ast.alias(original, name)], 0)

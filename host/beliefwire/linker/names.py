@@ -2,30 +2,23 @@
 
 import ast
 import builtins
-from itertools import chain, count
+from collections import defaultdict
+from itertools import chain
 
-from beliefwire.linker.program import Module, Program, Symbol
+from beliefwire.linker.exports import Exports
+from beliefwire.linker.module import Module, Symbol
+from beliefwire.linker.program import Program
+from beliefwire.linker.rom import IN_ROM
 from beliefwire.linker.units import Unit
-
-# Methods of the built-in types, whose names MicroPython has in ROM.
-_IN_ROM = (
-    "append clear copy count difference discard endswith extend find fromkeys index insert intersection "
-    "isalpha isdigit isdisjoint islower isspace issubset issuperset isupper items join keys lower lstrip "
-    "popitem remove replace reverse rfind rindex rsplit rstrip setdefault sort startswith strip union update"
-)
 
 
 class Names:
-    def __init__(self, program: Program, units: list[Unit]) -> None:
-        self.program = program
+    def __init__(self, program: Program, units: list[Unit], exports: Exports) -> None:
+        self.program, self.exports = program, exports
         self.unit_of = {module.name: unit.head.name for unit in units for module in unit.modules}
-        self._anonymous = {
-            Symbol(module.name, name)
-            for unit in units
-            for module in unit.modules
-            for name in _never_in_tracebacks(module)
-            if module is not unit.head or name.startswith("_")
-        }
+        self._are_read = any(map(_reads_names, program.modules.values()))
+        defined = (Symbol(name, each) for name in self.unit_of for each in program.modules[name].defines)
+        self.shown = set(filter(self._is_shown, defined))
         self.in_unit = {unit.head.name: self._choose(unit) for unit in units}
 
     def home(self, symbol: Symbol) -> Symbol:
@@ -33,63 +26,86 @@ class Names:
         if symbol.name is None or symbol.module not in self.unit_of:
             return symbol
         unit = self.unit_of[symbol.module]
-        return Symbol(unit, self.in_unit[unit].get(symbol, symbol.name))
+        return Symbol(unit, self.in_unit[unit][symbol])
+
+    def _is_shown(self, symbol: Symbol) -> bool:
+        """Whether it is a function or class whose own name the program, or its log, may show."""
+        node = self.program.definition(symbol)
+        if node is None or self._are_read:
+            return node is not None
+        module = self.program.modules[symbol.module]
+        bases = [self.program.resolve(module, each) for each in getattr(node, "bases", ())]
+        return any(
+            base is None
+            or (
+                self._is_shown(base) if self.program.definition(base) else base.name != "object"
+            )  # exceptions
+            for base in bases
+        )
+
+    def _is_anonymous(self, symbol: Symbol) -> bool:
+        """Data, viper kernels and most classes, which no traceback names."""
+        node = self.program.definition(symbol)
+        in_tracebacks = isinstance(node, ast.FunctionDef) and not node.decorator_list
+        is_own = symbol.name is not None and symbol.module in self.unit_of
+        return is_own and not in_tracebacks and symbol not in self.shown
 
     def _choose(self, unit: Unit) -> dict[Symbol, str]:
         """The head chooses first, since it can be imported by name.
 
         A symbol whose name nobody will see borrows that of an attribute, which is in RAM anyway.
         """
-        uses = {module.name: self.program.uses[module.name] for module in (unit.head, *unit.modules)}
-        mentioned = {module.name: _identifiers(module) for module in unit.modules}
-        trees = [module.tree for module in unit.modules]
-        attributes = {
-            node.attr for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Attribute)
-        }
-        taken = {*dir(builtins), *chain(*mentioned.values()), *chain(*uses.values())}
-        spare = chain(
-            sorted(name for name in attributes - taken if not name.startswith("_")),
-            sorted(set(_IN_ROM.split()) - attributes - taken),
-            (f"_g{number}" for number in count()),
-        )
-
-        def is_free(name: str, symbol: Symbol) -> bool:
-            return not any(
-                name in mentioned[user] and spellings.get(name) != symbol
-                for user, spellings in uses.items()
-                if symbol in spellings.values() or (hasattr(builtins, name) and name not in spellings)
-            )
-
-        chosen: dict[Symbol, str] = {}
-        for spellings in uses.values():
+        head = unit.head
+        uses = {module: self.program.uses[module.name] for module in (head, *unit.modules)}
+        exported = {name: self.program.follow(Symbol(head.name, name)) for name in self.exports.of(head)}
+        inner = {name.rpartition(".")[2] for name in self.program.modules if name.startswith(head.name + ".")}
+        taken = {*dir(builtins), *inner, *self.exports.asked[head.name], *exported}
+        taken |= {name for module in uses for name in module.globals if not module.bindings[name]}
+        hidden: dict[Symbol, set[str]] = defaultdict(set)
+        for module, spellings in uses.items():
+            local_names = _local_names(module)
             for spelling, symbol in spellings.items():
-                if symbol not in chosen and self.program.constant(symbol) is None:
-                    name = next(spare) if symbol in self._anonymous else spelling.rpartition(".")[2]
-                    while name in chosen.values() or not is_free(name, symbol):
-                        name += "_"
-                    chosen[symbol] = name
+                hidden[symbol] |= local_names - {spelling}
+        attributes = {node.attr for module in uses for node in module.every(ast.Attribute)}
+        spelled = {spelling.rpartition(".")[2] for spelling in chain(*uses.values())}
+        unusable = taken.union(spelled, *map(_local_names, uses))
+        spare = chain(
+            sorted(name for name in attributes - unusable if not name.startswith("_")),
+            sorted(IN_ROM - attributes - unusable),
+            self.program.fresh_names("_g"),
+        )
+        chosen = {
+            symbol: name
+            for name, symbol in exported.items()
+            if name not in hidden[symbol] and self.program.constant(symbol) is None
+        }
+        for spelling, symbol in chain(*(each.items() for each in uses.values())):
+            if symbol not in chosen and self.program.constant(symbol) is None:
+                name = next(spare) if self._is_anonymous(symbol) else spelling.rpartition(".")[2]
+                while name in taken or name in hidden[symbol]:
+                    name += "_"
+                chosen[symbol] = name
+                taken.add(name)
         return chosen
 
 
-def _never_in_tracebacks(module: Module) -> set[str]:
-    """Data, viper kernels, and classes other than exceptions."""
-    shown = {
-        each.name
-        for each in module.tree.body
-        if (isinstance(each, ast.FunctionDef) and not each.decorator_list)
-        or (isinstance(each, ast.ClassDef) and each.name.endswith("Error"))
+def _reads_names(module: Module) -> bool:
+    """Other than that of an exception which it has caught."""
+    caught = {each.name for each in module.every(ast.ExceptHandler) if each.name}
+    return any(
+        each.attr in ("__name__", "__qualname__")
+        and ast.unparse(each.value) not in {f"type({name})" for name in caught}
+        for each in module.every(ast.Attribute)
+    ) or any(each.value == "__name__" for each in module.every(ast.Constant))
+
+
+def _local_names(module: Module) -> set[str]:
+    """Those that would hide a global. A class's do only from its own body."""
+    reading = {each.inside for mentions in module.globals.values() for each in mentions}
+    return {
+        name
+        for scope, variables in module.scopes.owned.items()
+        if scope is not module.tree
+        for name, mentions in variables.items()
+        if not isinstance(scope, ast.ClassDef) or scope in reading or not all(each.binds for each in mentions)
     }
-    return {name for name in module.defines if name not in shown and not name.startswith("__")}
-
-
-def _identifiers(module: Module) -> set[str]:
-    found = set()
-    for node in ast.walk(module.tree):
-        match node:
-            case ast.Name(name) | ast.arg(name) | ast.ExceptHandler(name=str(name)):
-                found.add(name)
-            case ast.alias(name, other_name):
-                found.add(other_name or name)
-            case ast.FunctionDef(body=body):
-                found |= {each.name for each in body if isinstance(each, ast.FunctionDef)}
-    return found

@@ -1,53 +1,14 @@
-"""Parses the modules, and works out what each global name of each one stands for."""
+"""Works out what each global name of each module stands for."""
 
 import ast
-import symtable
-from collections.abc import Mapping
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import count
 
-# The compiler knows this module's names by their spelling, so compiled code has no need of it.
-_COMPILER_NAMES = "bw_shared.compat"
+from beliefwire.linker.module import Module, Symbol
 
-
-class LinkError(Exception):
-    """The source does something whose meaning linking would change."""
-
-
-class Symbol(NamedTuple):
-    """A name in the module that defines it, or with no `name`, that module itself."""
-
-    module: str
-    name: str | None
-
-
-class Module:
-    """`tree` lacks the imports, constants and checker-only code, which the other attributes describe."""
-
-    def __init__(self, file: str, text: str) -> None:
-        self.file = file
-        self.name = file.removesuffix(".__init__")
-        self.imports: dict[str, Symbol] = {}
-        self.constants: dict[str, ast.expr] = {}
-        self.tree = ast.Module([kept for each in ast.parse(text).body for kept in self._take(each)], [])
-        scope = symtable.symtable(ast.unparse(self.tree), file, "exec")
-        self.defines = [each.get_name() for each in scope.get_symbols() if each.is_local()]
-
-    def _take(self, statement: ast.stmt) -> list[ast.stmt]:
-        match statement:
-            case ast.If(test=ast.Name("TYPE_CHECKING"), orelse=at_run_time):
-                return at_run_time
-            case ast.Assign(targets=[ast.Name("TYPE_CHECKING")]) | ast.Expr(ast.Constant()):
-                pass
-            case ast.Assign(targets=[ast.Name(name)], value=ast.Call(ast.Name("const"), [value])):
-                self.constants[name] = value
-            case ast.ImportFrom(module=str(source), names=aliases):
-                if source != _COMPILER_NAMES:
-                    self.imports |= {each.asname or each.name: Symbol(source, each.name) for each in aliases}
-            case ast.Import(names=aliases):
-                self.imports |= {each.asname or each.name: Symbol(each.name, None) for each in aliases}
-            case _:
-                return [statement]
-        return []
+_ARITHMETIC = (ast.Constant, ast.Name, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
 
 
 class Program:
@@ -57,66 +18,91 @@ class Program:
         parsed = (Module(file, text) for file, text in sources.items())
         self.modules = {module.name: module for module in parsed}
         self.uses = {name: self._uses(module) for name, module in self.modules.items()}
-        self.late_symbols = {
-            Symbol(str(node.module), each.name)
-            for module in self.modules.values()
-            for node in ast.walk(module.tree)
-            if isinstance(node, ast.ImportFrom)
-            for each in node.names
-        }
+        self._values: dict[Symbol, int | None] = {}
 
     def constant(self, symbol: Symbol) -> int | None:
-        module = self.modules.get(symbol.module)
-        if module is None or symbol.name not in module.constants:
-            return None
-        formula = module.constants[symbol.name]
-        terms = {
-            node.id: self.constant(self._follow(Symbol(module.name, node.id)))
-            for node in ast.walk(formula)
-            if isinstance(node, ast.Name)
-        }
-        value: int = eval(ast.unparse(formula), {"__builtins__": {}}, terms)
-        return value
+        if symbol not in self._values:
+            self._values[symbol] = None  # which ends a definition that goes in a circle
+            module = self.modules.get(symbol.module)
+            if module and symbol.name in module.constants:
+                self._values[symbol] = self._evaluate(module, module.constants[symbol.name])
+        return self._values[symbol]
 
     def needs(self, module: Module) -> list[str]:
         """The other modules of the program that this one must load, now that constants are known."""
         found = (each.module for each in self.uses[module.name].values() if self.constant(each) is None)
         return sorted(set(found) & self.modules.keys() - {module.name})
 
-    def imported_late(self) -> set[str]:
-        """Modules imported inside a function, or as a whole that is passed around."""
-        found = {symbol.module for uses in self.uses.values() for symbol in uses.values() if not symbol.name}
-        for source, name in self.late_symbols:
-            found |= {source, f"{source}.{name}"}
-        return found & self.modules.keys()
+    def follow(self, symbol: Symbol) -> Symbol:
+        """Through any modules that only pass it on."""
+        seen = set()
+        while symbol.name and symbol not in seen:
+            seen.add(symbol)
+            module = self.modules.get(symbol.module)
+            if module and symbol.name in module.imports and module.bindings[symbol.name] == 1:
+                symbol = module.imports[symbol.name]
+            else:
+                break
+        inner = f"{symbol.module}.{symbol.name}"
+        is_module = inner in self.modules and symbol.name not in getattr(
+            self.modules.get(symbol.module), "defines", ()
+        )
+        return Symbol(inner, None) if is_module else symbol
+
+    def resolve(self, module: Module, node: ast.AST) -> Symbol | None:
+        """What a global name, or an attribute of an imported module, stands for. None for anything else."""
+        match node:
+            case ast.Name(name) if node in module.global_nodes:
+                if name in module.imports and module.bindings[name] == 1:
+                    return self.follow(module.imports[name])
+                is_builtin = not module.bindings[name] and "*" not in module.bindings
+                return Symbol("builtins" if is_builtin else module.name, name)
+            case ast.Attribute(owner, name):
+                symbol = self.resolve(module, owner)
+                if symbol and not symbol.name:
+                    return self.follow(Symbol(symbol.module, name))
+        return None
+
+    def definition(self, symbol: Symbol | None) -> ast.FunctionDef | ast.ClassDef | None:
+        """The `def` or `class` statement, if nothing else binds that name."""
+        module = self.modules.get(symbol.module) if symbol else None
+        if module and symbol and symbol.name in module.defines and module.bindings[symbol.name] == 1:
+            node = next(each.node for each in module.globals[symbol.name] if each.binds)
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                return node
+        return None
+
+    def fresh_names(self, prefix: str) -> Iterator[str]:
+        """Ones that the source has no use for. `prefix` starts with an underscore."""
+        return (name for number in count() if (name := f"{prefix}{number}") not in self._words)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for module in self.modules.values() for word in re.findall(r"\b_\w+", module.text)}
+
+    def _evaluate(self, module: Module, formula: ast.expr) -> int | None:
+        nodes = list(ast.walk(formula))
+        if not all(isinstance(node, _ARITHMETIC) for node in nodes):
+            return None
+        names = [node.id for node in nodes if isinstance(node, ast.Name)]
+        terms = {name: self.constant(self.follow(Symbol(module.name, name))) for name in names}
+        try:
+            value = eval(ast.unparse(formula), {"__builtins__": {}}, terms)
+        except (ArithmeticError, TypeError, ValueError):
+            return None
+        return value if type(value) is int else None
 
     def _uses(self, module: Module) -> dict[str, Symbol]:
-        spellings = [*module.defines, *module.constants, *module.imports]
-        uses = {each: self._follow(Symbol(module.name, each)) for each in spellings}
-        inner = {
-            each for each, symbol in uses.items() if symbol.name is None and symbol.module in self.modules
-        }
-        mentions = dict.fromkeys(inner, 0)
-        for node in ast.walk(module.tree):
-            match node:
-                case ast.Attribute(ast.Name(owner), name, ast.Load()) if owner in inner:
-                    uses[f"{owner}.{name}"] = self._follow(Symbol(uses[owner].module, name))
-                    mentions[owner] -= 1
-                case ast.Name(owner) | ast.arg(owner) if owner in inner:
-                    mentions[owner] += 1
-        for owner, bare_mentions in mentions.items():
-            if bare_mentions:  # it is passed around, or a local hides it, so it stays a module
-                uses = {each: symbol for each, symbol in uses.items() if not each.startswith(owner + ".")}
-            else:
-                del uses[owner]
+        uses = {each: self.follow(Symbol(module.name, each)) for each in module.bindings}
+        uses |= {each: Symbol(module.name, each) for each in module.defines}
+        for owner, symbol in list(uses.items()):
+            if symbol.name is None and symbol.module in self.modules:
+                around = [module.scopes.parent[each.node] for each in module.globals.get(owner, ())]
+                read = [each.attr for each in around if isinstance(each, ast.Attribute)]
+                if len(read) == len(around) and all(self._is_plain(symbol.module, each) for each in read):
+                    del uses[owner]  # otherwise it stays a module
+                    uses |= {f"{owner}.{each}": self.follow(Symbol(symbol.module, each)) for each in read}
         return uses
 
-    def _follow(self, symbol: Symbol) -> Symbol:
-        if f"{symbol.module}.{symbol.name}" in self.modules:
-            module = self.modules.get(symbol.module)
-            if module is None or symbol.name not in module.defines:
-                return Symbol(f"{symbol.module}.{symbol.name}", None)
-        module = self.modules.get(symbol.module)
-        return (
-            self._follow(module.imports[symbol.name]) if module and symbol.name in module.imports else symbol
-        )
+    def _is_plain(self, module: str, attribute: str) -> bool:
+        return not attribute.startswith("__") and attribute in self.modules[module].bindings

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from beliefwire.linker.program import Module, Program
+from beliefwire.linker.module import Module, packages_of
+from beliefwire.linker.program import Program
 
 
 class Unit(NamedTuple):
@@ -16,14 +17,16 @@ class Unit(NamedTuple):
     is_stage: bool
 
 
-def plan_units(program: Program, stages: Sequence[Sequence[str]]) -> list[Unit]:
+def plan_units(
+    program: Program, rewritten: list[Module], stages: Sequence[Sequence[str]], imported_late: set[str]
+) -> list[Unit]:
     """Each stage takes what its modules need, unless an earlier one has it. Its first module is its head.
 
     The rest share a unit if the same entry points need them, so that nothing is loaded sooner than before.
     """
-    needs = {name: program.needs(module) for name, module in program.modules.items()}
+    needs = {module.name: program.needs(module) for module in rewritten}
     order = list(TopologicalSorter(needs).static_order())
-    packages = {name for name, module in program.modules.items() if module.file != name}
+    packages = {module.name for module in rewritten if module.file != module.name}
 
     def closure(roots: Iterable[str]) -> set[str]:
         found = set(roots)
@@ -34,12 +37,21 @@ def plan_units(program: Program, stages: Sequence[Sequence[str]]) -> list[Unit]:
 
     stage_of: dict[str, str] = {}
     for roots in stages:
-        # A package must stay a file, which runs amid the stage. So what it needs cannot wait for the stage.
-        members = closure(roots) - closure(closure(roots) & packages)
-        stage_of = dict.fromkeys(members, roots[0]) | stage_of
+        # A package, or a module held as a value, must stay a file that runs amid the stage. So what it needs
+        # cannot wait for the stage.
+        wanted = closure(needs.keys() & roots)
+        held = {each.module for name in wanted for each in program.uses[name].values() if not each.name}
+        apart = closure(wanted & (packages | held))
+        while (
+            more := closure(packages & {p for name in (roots[0], *apart) for p in packages_of(name)}) - apart
+        ):
+            apart |= more
+        members = wanted - apart - stage_of.keys()
+        if roots[0] in members:
+            stage_of |= dict.fromkeys(members, roots[0])
 
     unneeded = needs.keys() - {each for row in needs.values() for each in row}
-    entries = {name: closure([name]) for name in packages | unneeded | program.imported_late()}
+    entries = {name: closure([name]) for name in packages | unneeded | imported_late & needs.keys()}
     groups: dict[object, list[Module]] = defaultdict(list)
     for name in order:
         wanted_by = frozenset(entry for entry, loaded in entries.items() if name in loaded)

@@ -2,18 +2,16 @@
 
 import hashlib
 import re
-import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import mpy_cross
 
 from beliefwire import extensions
 from beliefwire.linker import link
+from beliefwire.linker.compiler import CompileError as CompileError
+from beliefwire.linker.compiler import compile_mpy
+from beliefwire.runtimes.builds import cached_build
 
 MOTE_PACKAGES = ("bw_shared", "bw_firmware")
 
@@ -26,10 +24,7 @@ _ARCHITECTURES = (
     *("xtensa", "xtensawin", "rv32imc", "rv64imc"),
 )
 _VIPER_DECORATOR = re.compile(r"^[ \t]*@micropython\.viper\b[^\r\n]*", re.MULTILINE)
-
-
-class CompileError(Exception):
-    """mpy-cross rejected a source file."""
+_ASSERTION = re.compile(r"^[ \t]*assert\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -74,12 +69,21 @@ def _as_written() -> dict[str, str]:
     return built_in | extensions.mote_code()
 
 
-def stage_bundle(folder: Path, build: Build) -> list[Path]:
-    """Write the mote packages, as they are now, into a folder that has none yet. Returns the files."""
+def stage_bundle(folder: Path, build: Build, guests: Mapping[str, str] | None = None) -> list[Path]:
+    """Write the mote packages, as they are now, into a folder that has none yet. Returns the files.
+
+    `guests` are further modules, by name. They stay as written, and the linker keeps what they use.
+    """
     for package in MOTE_PACKAGES:
         (folder / package).mkdir(parents=True)  # an older bundle here would leave stale modules
-    modules = link(mote_code()) if build.mpy else mote_code()
-    return [stage_code(code, folder, module, build) for module, code in modules.items()]
+    sources = {**mote_code(), **(guests or {})}
+
+    def make() -> dict[str, bytes]:
+        modules = {**link(sources, callers=guests or ()), **(guests or {})} if build.mpy else sources
+        return dict(_staged(code, module, build) for module, code in modules.items())
+
+    files = cached_build([repr(build), repr(sorted(sources.items()))], make) if build.mpy else make()
+    return [_write(folder / name, content) for name, content in files.items()]
 
 
 def stage_module(source: Path, folder: Path, module: str, build: Build) -> Path:
@@ -88,26 +92,22 @@ def stage_module(source: Path, folder: Path, module: str, build: Build) -> Path:
 
 def stage_code(code: str, folder: Path, module: str, build: Build) -> Path:
     """Write one file where importing `module` from `folder` finds it."""
+    name, content = _staged(code, module, build)
+    return _write(folder / name, content)
+
+
+def _staged(code: str, module: str, build: Build) -> tuple[str, bytes]:
     if not build.viper:
         code = _VIPER_DECORATOR.sub("", code)  # the blank line keeps tracebacks' line numbers true
     name = module.replace(".", "/")
-    target = folder / f"{name}.{'mpy' if build.mpy else 'py'}"
+    if not build.mpy:
+        return f"{name}.py", code.encode()
+    # Line numbers would be the linked text's. They cannot be dropped without the assertions.
+    stripped = name.startswith(MOTE_PACKAGES) and not _ASSERTION.search(code)
+    return f"{name}.mpy", compile_mpy(code, f"{name}.py", build.architecture, stripped)
+
+
+def _write(target: Path, content: bytes) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(_compile(code, f"{name}.py", build.architecture) if build.mpy else code.encode())
+    target.write_bytes(content)
     return target
-
-
-@lru_cache(maxsize=1024)
-def _compile(code: str, source_name: str, architecture: str | None) -> bytes:
-    options = ["-s", source_name, *([f"-march={architecture}"] if architecture else [])]
-    if source_name.startswith(MOTE_PACKAGES):
-        options.append("-O3")  # drops line numbers, which would be the linked text's
-    with TemporaryDirectory() as scratch:
-        target = Path(scratch, "module.mpy")
-        compiler = mpy_cross.run(
-            *options, "-o", str(target), "-", stdin=subprocess.PIPE, stderr=subprocess.PIPE
-        )
-        _, complaint = compiler.communicate(code.encode())
-        if compiler.returncode:
-            raise CompileError(f"{source_name}: {complaint.decode(errors='replace').strip()}")
-        return target.read_bytes()

@@ -8,10 +8,12 @@ from textwrap import dedent
 import pytest
 
 from beliefwire.bench.speed import workloads
-from beliefwire.flashing.code import build_code
+from beliefwire.flashing.code import build_code, linked_code
 from beliefwire.guests import guest_path
 from beliefwire.linker import LinkError, link
-from beliefwire.runtimes.bundle import Build
+from beliefwire.linker.eligibility import reasons_to_leave
+from beliefwire.linker.program import Program
+from beliefwire.runtimes.bundle import Build, mote_code
 
 PROGRAM = {
     "app.__init__": "",
@@ -95,12 +97,39 @@ def test_a_comprehension_becomes_a_loop_only_where_nothing_changes(body, compreh
     assert sum(" for " in line.lstrip() for line in linked.splitlines()) == comprehensions_left
 
 
-def test_a_local_that_hides_a_renamed_global_is_refused():
-    source = (
-        "from bw_shared.compat import const\nsize = const(1)\ndef run():\n    size = 2\n    return size\n"
-    )
-    with pytest.raises(LinkError, match="size is both"):
-        link({"main": source})
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("size = const(1)\ndef run():\n    size = 2\n    return size", 3, "size is both"),
+        ("from app import sizes\nsizes.scale = abs", 2, "changes a global of another module"),
+        ("def run():\n    import app.sizes\n    del app.sizes.scale", 3, "changes a global"),
+        ("from app import sizes as s\ndef run():\n    t = s\n    t.WIDTH += 1", 4, "changes a global"),
+        ("from app import sizes\n\nsetattr(sizes, 'scale', abs)", 3, "changes a global"),
+        ("from app import sizes\ndef put(to):\n    to.scale = abs\nput(sizes)", 3, "changes a global"),
+        ("import sys\nsys.modules['app.sizes'].scale = abs", 2, "changes a global"),
+        ("def run():\n    return eval('1')", 2, "eval could use names"),
+    ],
+)
+def test_what_cannot_be_linked_is_refused_with_its_line(text, line, cause):
+    with pytest.raises(LinkError, match=f"^app.odd, line {line}: .*{cause}"):
+        link(dedented(PROGRAM) | {"app.odd": text})
+
+
+def test_a_subclass_shares_private_names_with_a_base_from_elsewhere():
+    source = "from driver import Modem\nclass Own(Modem):\n    def read(self): return self._register\n"
+    assert "self._register" in link({"main": source})["main"]
+
+
+def test_none_of_the_motes_own_code_is_left_as_written():
+    """That would be right, but would cost heap: see docs/runtimes.md."""
+    assert reasons_to_leave(Program(mote_code())) == {}
+
+
+def test_nothing_in_the_motes_own_code_keeps_every_name_long():
+    main = linked_code("track")["bw_firmware.main"]
+    assert "(self, _0" in main, "some call spreads ** into a function that cannot be told"
+    assert "self._clock" not in main, "some attribute is looked up by a computed name"
+    assert "class Board" not in main, "some code reads a __name__"
 
 
 @pytest.mark.parametrize("motion", ["paper", "constant_velocity"])
@@ -120,3 +149,17 @@ def test_a_board_gets_one_job_and_its_kernels_in_one_file_with_a_twin():
         names = {name.rpartition("/")[2] for name in files if name.startswith(f"lib/bw_shared/{folder}/")}
         assert names == {"__init__.mpy", "viper_set.mpy", "ulab_set.mpy"}
     assert [name for name in files if name.endswith("/job.mpy")] == ["lib/bw_shared/track/job.mpy"]
+
+
+def test_what_only_concerns_a_driver_costs_the_rest_no_heap():
+    """Otherwise one such line in an extension would leave every name in the firmware long."""
+    source = """
+        import machine
+        class Own:
+            def __init__(self, settings):
+                self._uart = machine.UART(1, **settings)
+                self._uart.init(**settings)
+                self._pull = getattr(machine.Pin, settings["pull"])
+    """
+    linked = link({"main": dedent(source)})["main"]
+    assert not any(name in linked for name in ("settings", "_uart", "_pull"))
