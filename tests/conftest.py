@@ -3,6 +3,7 @@
 import pytest
 
 from beliefwire.runtimes import RUNTIME_NAMES, bundle, open_runtime
+from beliefwire.runtimes.micropython import MicroPython
 
 
 @pytest.fixture(scope="session")
@@ -27,14 +28,18 @@ def runtime(request):
 
 @pytest.fixture
 def plant(monkeypatch, tmp_path):
-    """Changes the text of a module of `bw_shared`, for the motes and for the rerun of their steps alike."""
+    """Changes the text of a module of `bw_shared`, for the motes and for the rerun of their steps alike.
 
-    def plant(module, old, new):
+    Linking each changed program afresh would take seconds, so it runs as source unless `linked`.
+    """
+
+    def plant(module, old, new, linked=False):
         sources = dict(bundle.mote_sources())
         text = sources[f"bw_shared.{module}"].read_text()
         assert old in text, "the mote code has changed, so plant this bug in another way"
         sources[f"bw_shared.{module}"] = copy = tmp_path / "planted.py"
         copy.write_text(text.replace(old, new))
         monkeypatch.setattr(bundle, "mote_sources", sources.items)
+        monkeypatch.setattr(MicroPython, "runs_linked", linked)
 
     return plant

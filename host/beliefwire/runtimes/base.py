@@ -22,6 +22,7 @@ class Runtime(ABC):
     loads_mpy: ClassVar[bool] = True
     version: str
     has_ulab = False
+    runs_linked = False  # whether `start_with_room` links and compiles, as `flash` does
     architecture: str | None = None  # mpy-cross's name for the native code it runs, if any
 
     @property
@@ -47,21 +48,22 @@ class Runtime(ABC):
         if mpy and not self.loads_mpy:
             raise ValueError(f"the {self.name} runtime cannot load .mpy files")
         build = Build(viper=viper and self.has_viper, mpy=mpy, architecture=self.architecture)
+        guests = {}
+        if isinstance(program, Path):
+            module = f"bw_guest.{program.stem}"
+            guests[module] = program.read_text(encoding="utf-8")
+        else:
+            module = program
         with TemporaryDirectory(prefix="beliefwire-") as temporary:
             folder = Path(temporary)
-            stage_bundle(folder, build)
+            stage_bundle(folder, build, guests)
             stage_module(_SERVER_SOURCE, folder, "bw_server", build)
-            if isinstance(program, Path):
-                module = f"bw_guest.{program.stem}"
-                stage_module(program, folder, module, build)
-            else:
-                module = program
             with Worker([*command_prefix, *self._command(folder, heap_bytes)], module) as worker:
                 yield worker
 
     def start_with_room(self, program: str | Path, heap_bytes: int) -> AbstractContextManager[Worker]:
-        """For a program that needs a heap this large. A runtime without a limit has that anyway."""
-        return self.start(program, heap_bytes if self.can_limit_heap else None)
+        """As commands run mote code: as near to a board's form as it can be, in a heap this large."""
+        return self.start(program, heap_bytes if self.can_limit_heap else None, mpy=self.runs_linked)
 
     @abstractmethod
     def _command(self, folder: Path, heap_bytes: int | None) -> list[str]:

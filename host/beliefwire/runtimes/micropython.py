@@ -14,6 +14,7 @@ from beliefwire.runtimes.cache import cached_folder, run_installer
 
 _RELEASE = (1, 29)
 _RELEASE_NAME = "{}.{}".format(*_RELEASE)
+_MPY_FORMAT, _MPY_FORMAT_BITS = 3 << 8 | 6, 0x3FF  # version 6.3, which the pinned mpy-cross writes
 _REMEDY = f"Put MicroPython {_RELEASE_NAME} or later on PATH, or choose the cpython runtime."
 _DESCRIBE = """
 import json, sys
@@ -36,6 +37,7 @@ class _Interpreter(NamedTuple):
 class MicroPython(Runtime):
     name = "micropython"
     can_limit_heap = True
+    runs_linked = True
 
     def __init__(self) -> None:
         interpreter = _from_path() or _from_conda_forge()
@@ -52,7 +54,9 @@ class MicroPython(Runtime):
 def _from_path() -> _Interpreter | None:
     found = shutil.which("micropython")
     interpreter = _describe(Path(found)) if found else None
-    return interpreter if interpreter and tuple(interpreter.version) >= _RELEASE else None
+    if interpreter is None or tuple(interpreter.version) < _RELEASE:
+        return None
+    return interpreter if interpreter.mpy_flags & _MPY_FORMAT_BITS == _MPY_FORMAT else None
 
 
 def _from_conda_forge() -> _Interpreter:
