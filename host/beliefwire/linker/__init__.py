@@ -16,6 +16,7 @@ from beliefwire.linker.loops import lower_comprehensions
 from beliefwire.linker.merge import as_written, merge, stub
 from beliefwire.linker.names import Names
 from beliefwire.linker.program import Program
+from beliefwire.linker.reach import Reach
 from beliefwire.linker.refusals import LinkError, refuse_unlinkable
 from beliefwire.linker.units import plan_units
 
@@ -46,6 +47,7 @@ def _link(
     rewritten = [module for name, module in program.modules.items() if name not in left]
     exports = Exports(program, left)
     units = plan_units(program, rewritten, stages, exports.entries)
+    reach = Reach(program, units, exports)
     shorten_arguments(program, rewritten)
     shorten_attributes(program, rewritten)
     lower_comprehensions(program, rewritten)
@@ -53,7 +55,7 @@ def _link(
     linked = {program.modules[name].file: as_written(program.modules[name], exports) for name in left}
     for unit in units:
         for module in unit.modules:
-            if module is not unit.head and (module.name in exports.entries or not unit.is_stage):
+            if unit.leaves_a_stub(module, exports.entries):
                 linked[module.file] = stub(module, names)
-        linked[unit.head.file] = merge(unit, names)
+        linked[unit.head.file] = merge(unit, names, reach)
     return {file: ast.unparse(tree) + "\n" for file, tree in linked.items()}

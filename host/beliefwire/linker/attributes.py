@@ -7,13 +7,11 @@ inheritance joins, agrees on them. Where a class's family is in doubt, its attri
 import ast
 import re
 from collections import defaultdict
-from itertools import chain
 
 from beliefwire.linker.effects import is_inert
 from beliefwire.linker.exports import computed_lookups
 from beliefwire.linker.module import Module, Symbol, is_self
 from beliefwire.linker.program import Program
-from beliefwire.linker.rom import IN_ROM
 
 _HOOKS = {"__getattr__", "__setattr__", "__delattr__", "__getattribute__"}
 
@@ -33,14 +31,9 @@ def shorten_attributes(program: Program, rewritten: list[Module]) -> None:
             if (eldest := ancestors[node]) and eldest not in exposed:
                 families[eldest] += _through_self(module, node)
     kept = _reached_otherwise(program, {node for family in families.values() for node in family})
-    attributes = (each for module in program.modules.values() for each in module.every(ast.Attribute))
-    free = sorted(IN_ROM - kept - {each.attr for each in attributes})
-    for eldest, family in families.items():
-        spare = chain(
-            [] if eldest.bases else free, program.fresh_names("_")
-        )  # a builtin base has its methods
+    for family in families.values():
         private = [each for each in family if re.match("_[^_]", each.attr) and each.attr not in kept]
-        new = dict(zip(sorted({each.attr for each in private}), spare, strict=False))
+        new = dict(zip(sorted({each.attr for each in private}), program.fresh_names("_"), strict=False))
         for attribute in private:
             attribute.attr = new[attribute.attr]
 

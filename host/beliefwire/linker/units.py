@@ -16,6 +16,9 @@ class Unit(NamedTuple):
     """In the order that they must run."""
     is_stage: bool
 
+    def leaves_a_stub(self, module: Module, imported_late: set[str]) -> bool:
+        return module is not self.head and (module.name in imported_late or not self.is_stage)
+
 
 def plan_units(
     program: Program, rewritten: list[Module], stages: Sequence[Sequence[str]], imported_late: set[str]
