@@ -53,7 +53,7 @@ def test_positions_go_out_and_survive_a_power_cut_and_each_boot_logs_its_run(fie
 
 def test_a_lossy_chain_of_relays_carries_settings_to_its_far_end(field):
     field.call("set_site", {"range_m": 70, "loss": 0.15})
-    field.lay_out(CHAIN, gateway=(0, 0), beacon=(10, 110), placed=False)
+    field.lay_out(CHAIN, gateway=(0, 0), beacon=(10, 120), placed=False)
     field.survey()
     field.radio("configure")
     assert field.boots(3)[-1] == trial_configs(field)[3] | {"run": False}
@@ -86,10 +86,13 @@ def test_roll_call_objects_to_a_flat_battery_a_full_log_and_an_anchor_apart(fiel
     lines = field.radio("rollcall", exit_code=1).splitlines()
     assert [line for line in lines if line.startswith("No-go")] == [
         "No-go: a1: its battery is nearly flat",
-        "No-go: a3: its log is full; collect and erase it",
+        "No-go: a2: its battery is low, and will last about 87 min at most; charge it, or lower `hours`",
+        "No-go: a3: its log is full, so all that it records is lost; collect and erase it",
+        "No-go: a4: it has no readings of the beacon; bring that within its reach",
         "No-go: a4 and the other anchors do not hear each other",
     ]
-    assert {"Note: a2: its battery is low", "Note: a4: no reading in the last minute"} <= set(lines)
+    field.edit(lambda document: document.update(hours=1))
+    assert "Note: a2: its battery is low" in field.radio("rollcall", exit_code=1).splitlines()
 
 
 def test_commands_keep_to_one_percent_and_to_the_dwell_time_in_the_shortest_frames(field):
@@ -159,9 +162,10 @@ def test_the_watch_shows_beliefs_contact_battery_loss_and_airtime_without_asking
     with open_network(load_trial(field.path), tries=2) as network:
         network.roll_call()
         field.do(2, "board.battery_mv = 3710")
-        field.call("set_site", {"loss": 0.25})
         commands = len(field.records(field.gateway, "command"))
         field.sleep = lambda _: field.run(1)
+        network.listen(90)
+        field.call("set_site", {"loss": 0.25})
         network.listen(330)
         field.call("set_site", {"loss": 0})
         field.do(1, "m = board.firmware.board.mote; m.duty.clear_ms = 0; m.send(b'\\x01\\x01belief')")

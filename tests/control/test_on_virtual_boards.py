@@ -12,7 +12,7 @@ from beliefwire.usb.ports import opened_port
 from support.boards import records_in
 from support.trials import beliefwire, write_trial
 
-ANCHORS = [{"x_m": 0, "y_m": 0}, {"x_m": 6, "y_m": 2}, {"x_m": 5, "y_m": 45}]
+ANCHORS = [{"x_m": 0, "y_m": 0}, {"x_m": 6, "y_m": 2}, {"x_m": -12, "y_m": 20}]
 GATEWAY = {"name": "gateway", "role": "gateway"}
 
 
@@ -38,7 +38,14 @@ def test_from_calibration_to_a_verified_named_run(tmp_path, micropython):
             assert network.roll_call().go
         assert network.watch.beliefs
         beliefwire("radio", "stop", path)
+        planned = path.read_text()
+        path.write_text(f"hours = 40\n{planned}")
+        assert "of the planned 40 h would be lost" in beliefwire("radio", "rollcall", path, exit_code=1)
+        path.write_text(planned)
         beliefwire("collect", path, "--out", out)
+        for board in scene.boards.values():
+            board.unplug()
+        assert "The gateway is not connected" in beliefwire("radio", "stop", path, exit_code=2)
 
     beliefwire("verify", out)
     trial, steps = load_trial(path), open_run(out).entries("step")

@@ -22,6 +22,7 @@ class Field(Bench):
         self._worker = worker
         super().__init__(worker, folder)
         self.call = self._call
+        self.is_connected = True
         self.path = folder / "trial.toml"
         self._time_ms, self._typed, self._printed = 0, b"", b""
 
@@ -77,11 +78,11 @@ class Field(Bench):
         self.run(max(duration_s, 0.1))  # a slow host, and a quick test
 
     def write(self, data):
-        self._typed += data
+        self._typed += data * self.is_connected
 
     def read(self):
         printed, self._printed = self._printed, b""
-        return records_in(printed)
+        return records_in(printed * self.is_connected)
 
     def find(self, greeting):
         pass

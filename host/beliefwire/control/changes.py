@@ -1,6 +1,7 @@
 """Brings motes to a run and to the trial's settings. A change counts once the restarted mote reports it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from beliefwire.control.courier import Courier
@@ -41,6 +42,7 @@ def halt(courier: Courier, motes: list[Mote]) -> Failures:
 
     def act(mote: Mote, status: Status) -> str | None:
         if courier.ask(mote.number, STOP, status.boot_tag) == bytes((DONE,)):
+            courier.promised[mote.number] = replace(status, run_tag=STOPPED)
             courier.say(f"{mote.name}: stopping")
         return None
 
@@ -63,6 +65,8 @@ def impose(courier: Courier, motes: list[Mote], run: str | None) -> Failures:
         run_only = has_settings(courier.trial, mote, status)
         result = _push(courier, mote.number, status.boot_tag, settings_message(config, run_only))
         if result == DONE:
+            digest = settings_digest(config)
+            courier.promised[mote.number] = replace(status, run_tag=run_tag(run or False), digest=digest)
             courier.say(f"{mote.name}: stored {'the run' if run_only else 'its settings'}")
         return _MISFIT if result == REFUSED else None
 

@@ -5,19 +5,29 @@ import random
 import struct
 from collections.abc import Callable, Iterable
 
-from beliefwire.control.line import Line
-from beliefwire.control.messages import STATUS_BYTES, Reply, Route, Status, command_frame, frame_in, link_dbm
-from beliefwire.control.watch import Watch
+from beliefwire.control.line import FIND_S, NOT_CONNECTED, Line
+from beliefwire.control.messages import Reply, Route, Status, command_frame, frame_in, link_dbm, room_in
+from beliefwire.control.watch import LOST_CALLS, Watch
 from beliefwire.errors import InputError
 from beliefwire.runs.records import Record
 from beliefwire.trial import Mote, Trial
 from beliefwire.usb.clock import HostClock
+from beliefwire.usb.ports import PortError
 from bw_shared.airtime import airtime_ms, period_ms
 from bw_shared.control.lines import MOST_COMMAND_BYTES, command_line
-from bw_shared.control.protocol import MOST_HOPS, READ_LINKS, REPLY_HEADER_BYTES, REPORT
+from bw_shared.control.protocol import (
+    MOST_HOPS,
+    READ_LINKS,
+    READ_ROOM,
+    REPLY_HEADER_BYTES,
+    REPORT,
+    STATUS_BYTES,
+)
 from bw_shared.frames import ANSWER, STATUS
 
 DEFAULT_TRIES = 6
+UNPLUGGED = f"{NOT_CONNECTED} Plug it in; the motes carry on without it."
+SILENT = "The gateway is silent. Press its reset button; the motes carry on without it."
 
 _POLL_S = 0.02
 _BUSY_S = 0.3  # a mote may be in the middle of a step
@@ -38,16 +48,23 @@ class Courier:
         self.listeners: list[Callable[[Record, float], None]] = [self.watch.feed]
         self.routes: dict[int, Route] = {}
         self.statuses: dict[int, Status] = {}
+        self.promised: dict[int, Status] = {}
+        """What each mote that has acknowledged a change should report once it has restarted."""
         self.links: dict[int, dict[int, int]] = {}
         """For each mote, the dBm at which it lately heard each other."""
         self._line = line
         self._key = trial.key()
         self._tries = tries
+        self._printed_s = -math.inf
         self._ticket = random.Random(clock.utc_s()).randrange(255)
 
     @property
     def gateway(self) -> int:
         return self._line.gateway
+
+    @property
+    def is_connected(self) -> bool:
+        return self._line.is_connected
 
     def listen(self, duration_s: float) -> None:
         end_s = self.clock.utc_s() + duration_s
@@ -76,12 +93,35 @@ class Courier:
                 for number in self.routes.keys() - asked_for_links - {mote.number for mote in waiting}:
                     asked_for_links.add(number)
                     self.read_links(number)
+        if waiting:
+            self._greet()  # the fault may be the gateway's
+        for mote in waiting:
+            self.watch.contacts[mote.number].missed_calls = LOST_CALLS
         return sorted(answered, key=lambda mote: len(self.routes[mote.number]))
 
-    def ask(self, number: int, order: int, arguments: bytes, reply_bytes: int = 1) -> bytes | None:
+    def call_once(self, number: int) -> None:
+        """One try, over the last route or else directly. What comes of it is in `watch`."""
+        contact = self.watch.contacts[number]
+        route = self.routes.get(number, tuple(dict.fromkeys((self.gateway, number))))
+        if not self._report(route, 1):
+            contact.missed_calls += 1
+        elif not contact.room:
+            self.read_room(number, 1)
+
+    def read_room(self, number: int, tries: int | None = None) -> None:
+        """Tell `watch` the room in the log of a mote that has just answered, unless its status did."""
+        if self.statuses[number].room_bytes is None:
+            room_bytes = room_in(self.ask(number, READ_ROOM, b"", 2, tries) or b"")
+            self.watch.contacts[number].room = (
+                None if room_bytes is None else (self.clock.utc_s(), room_bytes)
+            )
+
+    def ask(
+        self, number: int, order: int, arguments: bytes, reply_bytes: int = 1, tries: int | None = None
+    ) -> bytes | None:
         """Over the route that `call` found. None if no try brought an answer."""
         route = self.routes[number]
-        return self._exchange(route, order, arguments, reply_bytes, 2 * self._tries * len(route))
+        return self._exchange(route, order, arguments, reply_bytes, tries or 2 * self._tries * len(route))
 
     def read(self, number: int, order: int, span: Callable[[int, int], bytes], size: int) -> bytes | None:
         """A mote's table, a frame at a time. `span` makes the arguments from an offset and a count."""
@@ -108,11 +148,22 @@ class Courier:
         return min(self.statuses[number].frame_bytes for number in route)
 
     def _greet(self) -> None:
-        if not self._report((self.gateway,), 15):
-            raise InputError(
-                "The gateway does not answer. If it is still plugged in, it holds another trial's key or "
-                "older firmware: flash it again."
-            )
+        began_s = self.clock.utc_s()
+        if self._report((self.gateway,), 15):
+            return
+        if self._printed_s < began_s:
+            raise PortError(SILENT)
+        raise InputError(
+            "The gateway does not answer. It holds another trial's key or older firmware: flash it again."
+        )
+
+    def _await_gateway(self) -> None:
+        """It may only be restarting. Once it is gone, no silence is a mote's fault."""
+        end_s = self.clock.utc_s() + FIND_S
+        while not self._line.is_connected:
+            if self.clock.utc_s() > end_s:
+                raise PortError(UNPLUGGED)
+            self._read()
 
     def _seek(self, mote: Mote, rounds: int, waiting: list[Mote]) -> bool:
         direct, known = (self.gateway, mote.number), self.routes.get(mote.number)
@@ -174,6 +225,7 @@ class Courier:
         hop_s = _BUSY_S + (period_ms(radio, size) + 4 * airtime_ms(radio, size)) / 1000
         turn_s = period_ms(radio, radio["max_frame_bytes"]) / 1000 if len(route) > 1 else 0
         for _ in range(tries):
+            self._await_gateway()
             self._line.write(command_line(self._key, frame))
             end_s = self.clock.utc_s() + _CONSOLE_S + turn_s
             while self.clock.utc_s() < end_s:
@@ -191,6 +243,7 @@ class Courier:
         self.clock.sleep(_POLL_S)
         records, utc_s = self._line.read(), self.clock.utc_s()
         for record in records:
+            self._printed_s = utc_s
             for listener in self.listeners:
                 listener(record, utc_s)
         return records

@@ -9,14 +9,20 @@ from beliefwire.usb.capture import LATE_S, CaptureWriter
 from beliefwire.usb.clock import HostClock
 from beliefwire.usb.ports import PortError, close_port, list_ports, open_port, require_ports
 
+NOT_CONNECTED = "The gateway is not connected."
+FIND_S = 15.0  # a running board prints its status every 10 s
+
 _SEARCH_S = 0.5
-_FIND_S = 15.0  # a running board prints its status every 10 s
 _MOST_BYTES = 1 << 16
 
 
 class Line(Protocol):
     gateway: int
     """Its mote number."""
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether its port is open."""
 
     def write(self, data: bytes) -> None:
         """May be lost."""
@@ -74,15 +80,22 @@ class SerialLine:
         self._findings: dict[str, str] = {}
         self._searched_s = 0.0
 
+    @property
+    def is_connected(self) -> bool:
+        return self._found is not None
+
     def find(self, greeting: bytes) -> None:
         """A lone board is greeted once, to spare the wait for its next status."""
-        devices = [self._device] if self._device else [port.device for port in require_ports()]
+        try:
+            devices = [self._device] if self._device else [port.device for port in require_ports()]
+        except PortError as error:
+            raise PortError(f"{NOT_CONNECTED} {error}") from error
         self._search()
         if not self._ports:
             raise PortError(" ".join(self._findings.values()))
         if len(devices) == 1:
             self._ports[devices[0]].write(greeting)
-        end_s = self._clock.utc_s() + _FIND_S
+        end_s = self._clock.utc_s() + FIND_S
         while self._clock.utc_s() < end_s and not self._findings.keys() >= set(devices):
             self.read()
             if self._found:
@@ -90,7 +103,7 @@ class SerialLine:
             self._clock.sleep(0.02)
         silence = "{} prints no records: press its reset button, or flash it."
         findings = [self._findings.get(device, silence.format(device)) for device in devices]
-        raise PortError(" ".join(["The gateway was not found.", *findings]))
+        raise PortError(" ".join([NOT_CONNECTED, *findings]))
 
     def write(self, data: bytes) -> None:
         try:

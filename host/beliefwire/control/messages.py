@@ -15,8 +15,6 @@ from bw_shared.frames import ANSWER, COMMAND, STATUS, frame_kind, pack_frame
 Route = tuple[int, ...]
 """Mote numbers from the gateway to the mote that is meant, both included."""
 
-STATUS_BYTES = 19
-
 
 @dataclass(frozen=True)
 class Reply:
@@ -44,13 +42,19 @@ class Status:
     frame_bytes: int
     counts: tuple[int, int] | None
     """Frames sent, and airtime in units of 16 ms, both modulo 65,536. The shortest frames lack them."""
+    room_bytes: int | None
+    """Left for its log. Short frames lack it, and so do those of the first release."""
 
     @classmethod
     def parse(cls, body: bytes) -> Self:
         boot_tag, digest, run_tag, battery, bits, frame_bytes = struct.unpack_from(">2s3sHBBB", body)
         counts = struct.unpack_from(">HH", body, 10) if len(body) >= 14 else None
         battery_mv = 20 * battery if 20 * battery >= FITTED_MV else None
-        return cls(boot_tag, digest, run_tag, battery_mv, bits, frame_bytes, counts)
+        return cls(boot_tag, digest, run_tag, battery_mv, bits, frame_bytes, counts, room_in(body[14:]))
+
+
+def room_in(field: bytes) -> int | None:
+    return 1024 * int.from_bytes(field[:2]) if len(field) >= 2 else None
 
 
 def frame_in(record: Record) -> bytes:

@@ -7,10 +7,13 @@ from contextlib import closing, contextmanager
 from beliefwire.calibration.measurement import Measurement
 from beliefwire.control.changes import NO_ANSWER, Failures, halt, has_settings, impose
 from beliefwire.control.courier import DEFAULT_TRIES, Courier
+from beliefwire.control.examination import examine
+from beliefwire.control.health import Claim, Health, Trouble
 from beliefwire.control.ledger import Ledger
 from beliefwire.control.line import SerialLine
-from beliefwire.control.messages import command_frame
+from beliefwire.control.messages import Status, command_frame
 from beliefwire.control.roll_call import RollCall, call_roll
+from beliefwire.control.sentry import Sentry
 from beliefwire.control.survey import check_survey, measure
 from beliefwire.errors import InputError
 from beliefwire.trial import Mote, Trial
@@ -18,7 +21,7 @@ from beliefwire.trial.snapshot import Setup
 from beliefwire.usb.clock import host_clock
 from beliefwire.usb.ports import VIRTUAL_VARIABLE
 from bw_shared.control.lines import command_line
-from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPORT, run_tag
+from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPORT, RESTARTING, STOPPED, run_tag
 
 
 class Network:
@@ -28,10 +31,25 @@ class Network:
         self.watch = courier.watch
         self._courier = courier
         self._ledger = Ledger(courier.trial.path)
+        self._sentry = Sentry(courier)
+
+    @property
+    def is_connected(self) -> bool:
+        return self._courier.is_connected
 
     def listen(self, duration_s: float) -> None:
         """Keep `watch` up to date, as every command does meanwhile."""
         self._courier.listen(duration_s)
+
+    def keep_watch(self, duration_s: float) -> None:
+        """Like `listen`, but a mote that has fallen quiet is called, so that its loss is soon known."""
+        self._sentry.stand(duration_s)
+
+    def troubles(self) -> dict[str, list[Trouble]]:
+        """By mote name, what `watch` shows to be wrong just now. It sends nothing."""
+        courier = self._courier
+        health = Health(courier.trial, self.watch, self._ledger.going())
+        return {mote.name: health.troubles(mote, courier.clock.utc_s()) for mote in courier.trial.motes}
 
     def roll_call(self) -> RollCall:
         return call_roll(self._courier)
@@ -40,31 +58,42 @@ class Network:
         """If any mote's settings differ from the trial's, all end up stopped."""
         self._ledger.refuse_during_a_run()
         courier = self._courier
-        present, failures = self._call()
-        if all(has_settings(courier.trial, mote, courier.statuses[mote.number]) for mote in present):
-            return failures
-        failures |= halt(courier, present)
-        return failures | impose(courier, _without(present, failures), None)
+        with self._accounting("Configured", lambda mote, status: has_settings(courier.trial, mote, status)):
+            present, failures = self._call()
+            if all(has_settings(courier.trial, mote, courier.statuses[mote.number]) for mote in present):
+                return failures
+            failures |= halt(courier, present)
+            return failures | impose(courier, _without(present, failures), None)
 
     def start(self, name: str) -> Failures:
-        """All stop before any starts, so that no frame of the last run gets into this one."""
+        """All stop before any starts, so that no frame of the last run gets into this one.
+
+        A mote that runs fails all the same if it has no readings, or no room to log the planned hours.
+        """
         courier = self._courier
         setup = Setup.of(courier.trial, bool(os.environ.get(VIRTUAL_VARIABLE)))
         self._ledger.check_start(name, setup)
-        present, failures = self._call()
-        self._ledger.begin(name, setup, courier.clock.utc_s())
 
-        def is_in_it(mote: Mote) -> bool:
-            status = courier.statuses[mote.number]
-            return status.run_tag == run_tag(name) and has_settings(courier.trial, mote, status)
+        def is_in_it(mote: Mote, status: Status) -> bool:
+            is_staying = status.run_tag == run_tag(name) and not status.bits & RESTARTING
+            return is_staying and has_settings(courier.trial, mote, status)
 
-        failures |= halt(courier, [mote for mote in present if not is_in_it(mote)])
-        return failures | impose(courier, _without(present, failures), name)
+        with self._accounting(f"Running {name}", is_in_it):
+            present, failures = self._call()
+            if _only_gateways(present):
+                return failures
+            self._ledger.begin(name, setup, courier.clock.utc_s())
+            failures |= halt(courier, [m for m in present if not is_in_it(m, courier.statuses[m.number])])
+            failures |= impose(courier, _without(present, failures), name)
+            return failures | self._examine_started(_without(present, failures))
 
     def stop(self) -> Failures:
-        present, failures = self._call()
-        failures |= halt(self._courier, present)
-        self._ledger.end(self._courier.clock.utc_s())
+        """The run goes on if no mote answers."""
+        with self._accounting("Stopped", lambda _, status: status.run_tag == STOPPED):
+            present, failures = self._call()
+            failures |= halt(self._courier, present)
+        if not _only_gateways(present):
+            self._ledger.end(self._courier.clock.utc_s())
         return failures
 
     def survey(
@@ -79,6 +108,39 @@ class Network:
             self._courier, _without(present, failures), self._ledger.next_survey(), walk_s, before_walk
         )
         return measurement, failures | lacking
+
+    def _examine_started(self, started: list[Mote]) -> Failures:
+        troubles = examine(self._courier, started, self._ledger.going(), Claim.RUNNING)
+        failures = {
+            mote.name: "it started, then fell silent" for mote in started if mote.name not in troubles
+        }
+        for name, found in troubles.items():
+            if texts := [each.text for each in found if Claim.RUNNING in each.refutes]:
+                failures[name] = "; and ".join(texts)
+        return failures
+
+    @contextmanager
+    def _accounting(self, state: str, is_done: Callable[[Mote, Status], bool]) -> Iterator[None]:
+        """If the command is cut short, says who has confirmed `state` since it began. So does the error."""
+        courier = self._courier
+        began_s = courier.clock.utc_s()
+        courier.promised.clear()
+        try:
+            yield
+        except BaseException as error:
+            groups: dict[str, list[str]] = {state: [], "Told, but not confirmed": [], "Not done": []}
+            done, told, left = groups.values()
+            for mote in (each for each in courier.trial.motes if each.role != "gateway"):
+                contact, promised = self.watch.contacts[mote.number], courier.promised.get(mote.number)
+                if contact.status and (contact.status_utc_s or 0) > began_s and is_done(mote, contact.status):
+                    done.append(mote.name)
+                else:
+                    (told if promised and is_done(mote, promised) else left).append(mote.name)
+            lists = " ".join(f"{label}: {', '.join(names) or 'none'}." for label, names in groups.items())
+            account = f"Cut short. {lists} Repeat the command to finish it."
+            error.add_note(account)
+            courier.say(account)
+            raise
 
     def _call(self) -> tuple[list[Mote], Failures]:
         motes = self._courier.trial.motes
@@ -103,6 +165,10 @@ def open_network(
     with closing(SerialLine(trial, gateways, device, clock)) as line:
         line.find(command_line(trial.key(), command_frame((gateways[0],), 0, REPORT)))
         yield Network(Courier(line, trial, clock, say, tries))
+
+
+def _only_gateways(motes: list[Mote]) -> bool:
+    return all(mote.role == "gateway" for mote in motes)
 
 
 def _without(motes: list[Mote], failures: Failures) -> list[Mote]:

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from beliefwire.boards.battery import FLAT_MV, LOW_MV
 from beliefwire.control.changes import NO_ANSWER, has_settings
 from beliefwire.control.courier import Courier
+from beliefwire.control.examination import examine
+from beliefwire.control.health import ENOUGH_HEARERS, Claim
 from beliefwire.control.ledger import Ledger
 from beliefwire.control.messages import Status
 from beliefwire.trial import Mote
-from bw_shared.control.protocol import CRASHED, LOG_FULL, SENSING, STOPPED, UNNAMED, run_tag
+from bw_shared.control.protocol import STOPPED, UNNAMED, run_tag
 
 _ROUNDS = 3
-_ENOUGH_HEARERS = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class RollCall:
     """The motes that answered."""
     objections: list[str]
     warnings: list[str]
+    unready: list[str]
+    """The names of the motes that the objections are about."""
 
     @property
     def go(self) -> bool:
@@ -43,21 +45,28 @@ class RollCall:
 def call_roll(courier: Courier) -> RollCall:
     trial = courier.trial
     present = courier.call(trial.motes)
+    courier.links.clear()  # an earlier roll call's are no evidence
     for rounds_left in reversed(range(_ROUNDS)):  # one lost frame must not pass for a missing link
         for mote in present:
             courier.read_links(mote.number)
-        entries = [_entry(courier, mote) for mote in trial.motes if mote in present]
-        if not rounds_left or not (broken_links := list(_broken_links(entries))):
+        broken_links = list(_broken_links(courier, present))
+        if not (rounds_left and broken_links):
             break
-        courier.say(f"Calling again, since {broken_links[0]}")
+        courier.say(f"Calling again, since {broken_links[0][1]}")
         present = courier.call(present)
-    objections = [f"{mote.name}: {NO_ANSWER}" for mote in trial.motes if mote not in present]
-    objections += [f"{entry.mote.name}: {text}" for entry in entries for text in _objections(entry)]
-    objections += _broken_links(entries)
-    waits_for_positions = not trial.setup.settings
-    objections += trial.setup.warnings * waits_for_positions
-    warnings = [*trial.setup.warnings * (not waits_for_positions), *_warnings(entries)]
-    return RollCall(entries, objections, warnings)
+    troubles = examine(courier, present, Ledger(trial.path).going(), Claim.GO)
+    faults = [([mote.name], f"{mote.name}: {NO_ANSWER}") for mote in trial.motes if mote.name not in troubles]
+    warnings = []
+    for name, found in troubles.items():
+        faults += [([name], f"{name}: {each.text}") for each in found if Claim.GO in each.refutes]
+        warnings += [f"{name}: {each.text}" for each in found if Claim.GO not in each.refutes]
+    faults += broken_links
+    return RollCall(
+        [_entry(courier, mote) for mote in trial.motes if mote.name in troubles],
+        [*(text for _, text in faults), *trial.setup.warnings],
+        warnings,
+        list(dict.fromkeys(name for names, _ in faults for name in names)),
+    )
 
 
 def _entry(courier: Courier, mote: Mote) -> Entry:
@@ -76,54 +85,28 @@ def _entry(courier: Courier, mote: Mote) -> Entry:
     )
 
 
-def _objections(entry: Entry) -> Iterator[str]:
-    status = entry.status
-    if not entry.has_settings:
-        yield "its settings are not the trial's; run `beliefwire radio configure`"
-    if status.battery_mv and status.battery_mv < FLAT_MV:
-        yield "its battery is nearly flat"
-    if status.bits & LOG_FULL:
-        yield "its log is full; collect and erase it"
-    if status.bits & CRASHED and status.run_tag == STOPPED:
-        yield "it stopped after crashing; its log has the traceback"
-
-
-def _broken_links(entries: list[Entry]) -> Iterator[str]:
-    anchors = [entry for entry in entries if entry.mote.role == "anchor"]
+def _broken_links(courier: Courier, present: list[Mote]) -> Iterator[tuple[list[str], str]]:
+    """The motes that each concerns, and what is wrong."""
+    links = courier.links
+    anchors = [mote for mote in courier.trial.motes if mote.role == "anchor" and mote in present]
+    for mote in anchors:
+        if mote.number not in links:
+            yield [mote.name], f"{mote.name} did not say whom it hears"
+    anchors = [mote for mote in anchors if mote.number in links]
     if len(anchors) > 1:
-        hears = [[int(other.mote.name in entry.hears_dbm) for other in anchors] for entry in anchors]
+        hears = [[int(other.number in links[mote.number]) for other in anchors] for mote in anchors]
         count, groups = connected_components(np.array(hears), connection="strong")
         if count > 1:
             main = max(set(groups), key=list(groups).count)
-            apart = [entry.mote.name for entry, group in zip(anchors, groups, strict=True) if group != main]
-            yield f"{', '.join(apart)} and the other anchors do not hear each other"
-    for beacon, hearers in _beacons(entries):
-        if not hearers:
-            yield f"no anchor hears {beacon}"
-
-
-def _warnings(entries: list[Entry]) -> Iterator[str]:
-    for entry in entries:
-        name, status = entry.mote.name, entry.status
-        if status.battery_mv and FLAT_MV <= status.battery_mv < LOW_MV:
-            yield f"{name}: its battery is low"
-        if status.run_tag != STOPPED and status.bits & CRASHED:
-            yield f"{name}: it crashed, and started again"
-        if status.run_tag != STOPPED and entry.mote.sensor and not status.bits & SENSING:
-            yield f"{name}: no reading in the last minute"
-    if len({entry.run for entry in entries if entry.mote.role != "gateway"}) > 1:
-        yield "the motes are not all in one run; repeat `beliefwire radio start` or `stop`"
-    for beacon, hearers in _beacons(entries):
-        if 0 < len(hearers) < _ENOUGH_HEARERS:
-            yield f"{beacon} is heard only by {' and '.join(hearers)}"
-
-
-def _beacons(entries: list[Entry]) -> Iterator[tuple[str, list[str]]]:
-    """Each beacon that anchors listen for, and those that hear it."""
-    for beacon in entries:
-        listeners = [each for each in entries if (each.mote.sensor or {}).get("beacon") == beacon.mote.number]
-        if listeners:
+            apart = [mote.name for mote, group in zip(anchors, groups, strict=True) if group != main]
+            yield apart, f"{', '.join(apart)} and the other anchors do not hear each other"
+    for beacon in present:
+        listeners = [mote for mote in anchors if (mote.sensor or {}).get("beacon") == beacon.number]
+        hearers = [mote.name for mote in listeners if beacon.number in links[mote.number]]
+        if listeners and not hearers:
+            yield [beacon.name], f"no anchor hears {beacon.name}"
+        elif len(hearers) < min(ENOUGH_HEARERS, len(listeners)):
             yield (
-                beacon.mote.name,
-                [each.mote.name for each in listeners if beacon.mote.name in each.hears_dbm],
+                [beacon.name],
+                f"{beacon.name} is heard only by {' and '.join(hearers)}, too few to place it",
             )

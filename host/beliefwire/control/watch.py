@@ -3,14 +3,20 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from beliefwire.control.messages import Reply, Status, frame_in
 from beliefwire.runs.records import Record
+from bw_shared.airtime import period_ms
+from bw_shared.control.protocol import REPORT_MS, REPORTS_PER_DUTY, RESTARTING, STATUS_BYTES
 from bw_shared.frames import BELIEF, STATUS, frame_kind
 
 _KEPT_BELIEFS = 1000
 _KEPT_REPORTS = 5
 _LEAST_SPAN_MS = 30_000
+
+LOST_CALLS = 3
+"""After this many missed calls, a mote's last status no longer counts."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,22 @@ class Contact:
     airtime_left: float | None = None
     """The share of its duty cycle that it leaves unused."""
     status: Status | None = None
+    status_utc_s: float | None = None
+    boot_utc_s: float | None = None
+    """When its present boot first reported."""
+    restart_utc_s: float | None = None
+    """When it last reported a boot that no command had caused."""
+    room: tuple[float, int] | None = None
+    """When it last said how many more bytes its log has room for, and how many."""
+    missed_calls: int = 0
+    """In a row, since it was last heard."""
     heard: int = 0
     marks: deque[_Mark] = field(default_factory=lambda: deque(maxlen=_KEPT_REPORTS), repr=False)
+
+
+def report_gap_s(radio: dict[str, Any]) -> float:
+    """The longest that a mote leaves between two reports."""
+    return 9 / 8 * max(REPORT_MS, REPORTS_PER_DUTY * period_ms(radio, STATUS_BYTES)) / 1000
 
 
 class Watch:
@@ -54,7 +74,7 @@ class Watch:
                 each.marks.clear()
         self._next = record.boot, record.index + 1
         if own := self.contacts.get(record.mote):
-            own.utc_s = utc_s
+            own.utc_s, own.missed_calls = utc_s, 0
             match record.kind, record.fields:
                 case "status", [{"battery_mv": int(battery_mv)}]:
                     own.battery_mv = battery_mv
@@ -63,15 +83,21 @@ class Watch:
         if reply and reply.kind == STATUS and reply.origin in self.contacts:
             self._on_status(self.contacts[reply.origin], Status.parse(reply.body), record, utc_s)
         if record.kind == "heard" and frame and (contact := self.contacts.get(frame[0])):
-            contact.utc_s, contact.rssi_dbm = utc_s, record.fields[2]
+            contact.utc_s, contact.rssi_dbm, contact.missed_calls = utc_s, record.fields[2], 0
             contact.heard += 1
             if frame_kind(frame) == BELIEF:
                 self.beliefs.append((utc_s, frame))
 
     def _on_status(self, contact: Contact, status: Status, record: Record, utc_s: float) -> None:
-        marks = contact.marks
-        if contact.status and contact.status.boot_tag != status.boot_tag:
+        marks, before = contact.marks, contact.status
+        if not before or before.boot_tag != status.boot_tag:
             marks.clear()
+            contact.boot_utc_s = utc_s
+            if before and (before.run_tag, before.digest) == (status.run_tag, status.digest):
+                contact.restart_utc_s = contact.restart_utc_s if before.bits & RESTARTING else utc_s
+        if status.room_bytes is not None:
+            contact.room = utc_s, status.room_bytes
+        contact.status_utc_s, contact.missed_calls = utc_s, 0
         contact.utc_s, contact.status, contact.battery_mv = utc_s, status, status.battery_mv
         if not status.counts or (marks and record.time_ms - marks[-1].time_ms < _LEAST_SPAN_MS):
             return

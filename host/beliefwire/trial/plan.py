@@ -15,6 +15,7 @@ _LISTENING_MA = {"espnow": 60.0, "lora": 10.0}
 _SENDING_MA = {"espnow": 200.0, "lora": 90.0}
 _USABLE_CHARGE = 0.8
 _NOT_FOR_LOGS_BYTES = 0x200000 + 600_000  # MicroPython; then our files, in whole blocks, and the spare room
+_FLASH_PER_LOG_BYTE = 9 / 8  # a file ends just past 32 KiB, and so takes nine blocks of 4 KiB
 _DWM1001_PERIOD_MS = 100
 _STATUS_BYTES_PER_S = 16
 _SYNC_PERIOD_S = 16
@@ -27,8 +28,14 @@ class MoteEstimate:
     frames_per_s: float
     air_share: float
     log_bytes_per_s: float
-    log_hours: float
     battery_hours: float
+
+    @property
+    def log_hours(self) -> float:
+        return self.log_lasts_s(blank_room_bytes(self.mote.board.flash_mb << 20)) / 3600
+
+    def log_lasts_s(self, room_bytes: int) -> float:
+        return room_bytes / (_FLASH_PER_LOG_BYTE * self.log_bytes_per_s)
 
 
 @dataclass(frozen=True)
@@ -59,25 +66,34 @@ def check_limits(trial: Trial) -> None:
     )
 
 
+def blank_room_bytes(flash_bytes: int) -> int:
+    """For the log of a newly flashed board."""
+    return flash_bytes - _NOT_FOR_LOGS_BYTES
+
+
 def make_plan(trial: Trial) -> Plan:
     check_limits(trial)
+    return estimate(trial)
+
+
+def estimate(trial: Trial) -> Plan:
     anchors = [mote for mote in trial.motes if mote.role == "anchor"]
-    readings_per_s = sum(_readings_per_s(trial, mote) for mote in anchors)
-    traffic = JOBS[trial.job].traffic(trial.section, trial.file, trial.radio, len(anchors), readings_per_s)
+    all_per_s = sum(readings_per_s(trial, mote) for mote in anchors)
+    traffic = JOBS[trial.job].traffic(trial.section, trial.file, trial.radio, len(anchors), all_per_s)
     motes = [_estimate(trial, mote, traffic, len(anchors)) for mote in trial.motes]
     hours = trial.file.hours
     warnings = list(trial.setup.warnings)
     if short := [each.mote.name for each in motes if each.log_hours < hours]:
         warnings.append(
             f"The flash log fills before {hours:g} h are up on {', '.join(short)}. A full log keeps what it "
-            "has. Collect it sooner, keep those on USB, or take readings less often."
+            "has, and loses the rest. Lower `hours`, or take readings less often."
         )
     if short := [each.mote.name for each in motes if each.battery_hours < hours]:
         warnings.append(f"The battery runs out before {hours:g} h are up on {', '.join(short)}.")
     return Plan(traffic.frames_per_s, motes, warnings)
 
 
-def _readings_per_s(trial: Trial, mote: Mote) -> float:
+def readings_per_s(trial: Trial, mote: Mote) -> float:
     if mote.sensor is None:
         return 0.0
     if mote.sensor["kind"] == "beacon_rssi":
@@ -94,7 +110,7 @@ def _estimate(trial: Trial, mote: Mote, traffic: Traffic, anchor_count: int) -> 
     if mote.role == "anchor":
         frames_per_s, frame_bytes = traffic.frames_per_s / anchor_count, longest
         values = [1 << 20] * len((mote.sensor or {}).get("features", ())) or [-10_000]
-        log_rate += _readings_per_s(trial, mote) * record_bytes(["reading", values])
+        log_rate += readings_per_s(trial, mote) * record_bytes(["reading", values])
         log_rate += frames_per_s * traffic.log_bytes_per_frame
     elif mote.role == "beacon":
         frames_per_s = beacons_per_s
@@ -104,6 +120,5 @@ def _estimate(trial: Trial, mote: Mote, traffic: Traffic, anchor_count: int) -> 
             log_rate += rate * record_bytes(["heard", 1, _COUNTER, -100, bytes(size)])
     air_share = frames_per_s * airtime_us(radio, frame_bytes) / 1e6
     current_ma = mote.board.awake_ma + _LISTENING_MA[radio["kind"]] + air_share * _SENDING_MA[radio["kind"]]
-    log_hours = ((mote.board.flash_mb << 20) - _NOT_FOR_LOGS_BYTES) / log_rate / 3600
     battery_hours = _USABLE_CHARGE * trial.file.battery_mah / current_ma
-    return MoteEstimate(mote, frames_per_s, air_share, log_rate, log_hours, battery_hours)
+    return MoteEstimate(mote, frames_per_s, air_share, log_rate, battery_hours)

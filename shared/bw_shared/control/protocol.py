@@ -12,8 +12,11 @@ if TYPE_CHECKING:
 LEAST_FRAME_BYTES = const(15)
 MOST_HOPS = const(7)
 REPLY_HEADER_BYTES = const(5)
+STATUS_BYTES = const(21)
+REPORT_MS = const(60_000)
+REPORTS_PER_DUTY = const(20)  # they take at most this part of the duty cycle
 
-# Orders. Those from STOP on change something, and name the one boot in which they hold.
+# Orders. Those from STOP to PROBE change something, and name the one boot in which they hold.
 REPORT = const(0)
 READ_LINKS = const(1)
 READ_PROBES = const(2)
@@ -21,6 +24,7 @@ STOP = const(3)
 WRITE = const(4)
 COMMIT = const(5)
 PROBE = const(6)
+READ_ROOM = const(7)
 
 # Their results.
 DONE = const(0)

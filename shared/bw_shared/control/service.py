@@ -9,10 +9,15 @@ from bw_shared.control.protocol import (
     MOST_HOPS,
     OTHER_BOOT,
     READ_LINKS,
+    READ_ROOM,
     REPLY_HEADER_BYTES,
     REPORT,
+    REPORT_MS,
+    REPORTS_PER_DUTY,
     RESTARTING,
     RUNNING,
+    SENSING,
+    STATUS_BYTES,
     STOP,
     run_tag,
     settings_digest,
@@ -28,6 +33,9 @@ if TYPE_CHECKING:
     from bw_shared.kernels import Kernels
 
     class Owner(Protocol):
+        mote: Any
+        _recorder: Any
+
         def vitals(self) -> "tuple[int, int, int, int]":
             """The battery in mV or 0, the status bits, and this boot's frames sent and their ms on air."""
 
@@ -40,8 +48,8 @@ if TYPE_CHECKING:
 
 _TURN_MS = const(30)  # for the last sender to be listening again
 _MOST_QUEUED = const(3)
-_REPORT_MS = const(60_000)
-_REPORTS_PER_DUTY = const(20)  # they take at most this part of the duty cycle
+_FIRST_REPORT_MS = const(10_000)  # in a named run, so that the host soon learns of a restart
+_MISSED_READINGS = const(3)
 _FRESH = const(128)
 
 
@@ -62,7 +70,8 @@ class Control(Job):
         self._links = bytearray(config["mote_count"])
         self._queued: list[bytes] = []
         self._back = self._send_ms = self._busy_ms = self._changed = 0
-        self._report_ms = _REPORT_MS + self._rng.below(_REPORT_MS)
+        first_ms = _FIRST_REPORT_MS if config.get("run") else REPORT_MS
+        self._report_ms = first_ms + self._rng.below(first_ms)
 
     def hear(self, sent_ms: int, frame: bytes, rssi_dbm: int) -> None:
         """Takes the place of `on_frame`, since it needs the strength too."""
@@ -77,12 +86,12 @@ class Control(Job):
     def poll(self, now_ms: int, clear_ms: int) -> int:
         radio = self._config["radio"]
         if now_ms >= self._report_ms:
-            gap_ms = max(_REPORT_MS, _REPORTS_PER_DUTY * period_ms(radio, 19))
+            gap_ms = max(REPORT_MS, REPORTS_PER_DUTY * period_ms(radio, STATUS_BYTES))
             self._report_ms = now_ms + gap_ms + self._rng.below(gap_ms // 8)
             for index, link in enumerate(self._links):  # one not heard for a whole gap is forgotten
                 self._links[index] = link - _FRESH if link & _FRESH else 0
             if self._back or "run" in self._config:
-                self._reply(now_ms, STATUS, 0, self._status())
+                self._reply(now_ms, STATUS, 0, self._status(now_ms))
         if not self._queued:
             return self._report_ms
         due_ms = max(self._send_ms, clear_ms)
@@ -102,7 +111,7 @@ class Control(Job):
             if hops:
                 self._queue(now_ms, pack_frame(me, kind, frame[3:], hops - 1))
             elif frame[4] == REPORT:
-                self._reply(now_ms, STATUS, frame[3], self._status())
+                self._reply(now_ms, STATUS, frame[3], self._status(now_ms))
             else:
                 self._reply(now_ms, ANSWER, frame[3], self._obey(now_ms, frame[4], frame[5:]))
         elif kind in (ANSWER, STATUS) and self._back:
@@ -111,6 +120,8 @@ class Control(Job):
     def _obey(self, now_ms: int, order: int, arguments: bytes) -> bytes:
         if order == READ_LINKS and len(arguments) == 2:
             return bytes(self._links[arguments[0] : arguments[0] + arguments[1]])
+        if order == READ_ROOM:  # for frames that cut it off the status
+            return self._status(now_ms)[-2:]
         if order >= STOP and arguments[:2] != self._identity[:2]:
             return bytes((OTHER_BOOT,))
         if order != STOP:
@@ -120,15 +131,20 @@ class Control(Job):
             self._changed = RESTARTING
         return bytes((DONE,))
 
-    def _status(self) -> bytes:
-        battery_mv, bits, sent, aired_ms = self._owner.vitals()
+    def _status(self, now_ms: int) -> bytes:
+        owner, sensor = self._owner, self._config.get("sensor") or {}
+        battery_mv, bits, sent, aired_ms = owner.vitals()
+        gap_ms = self._config.get("beacon_ms", 0) if "beacon" in sensor else sensor.get("period_ms", 0)
+        if 0 <= owner.mote.sensed_ms > now_ms - _MISSED_READINGS * gap_ms:  # a slow sensor is not a dead one
+            bits |= SENSING
         return self._identity + struct.pack(
-            ">BBBHH",
+            ">BBBHHH",
             min(battery_mv // 20, 255),
             bits | self._changed,
             self._config["radio"]["max_frame_bytes"],
             sent & 0xFFFF,
             aired_ms >> 4 & 0xFFFF,
+            min(max(owner._recorder.flash._room_bytes >> 10, 0), 0xFFFF),
         )
 
     def _reply(self, now_ms: int, kind: int, ticket: int, body: bytes) -> None:
