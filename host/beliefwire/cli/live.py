@@ -16,6 +16,8 @@ from beliefwire.live.server import serving
 from beliefwire.runs.run import open_run
 from beliefwire.usb.signals import noticing_signals
 
+_LAST_LOOK_S = 1.2  # for the page to fetch which motes are done
+
 
 @click.command()
 @click.argument("source", metavar="[TRIAL|RUN]", type=click.Path(path_type=Path), default="trial.toml")
@@ -45,7 +47,8 @@ def live(source: Path, port: str | None, http_port: int | None, seconds: float |
         noticing_signals() as is_interrupted,
     ):
         _announce(address)
-        ongoing.watch(duration_s, is_interrupted)
+        if ongoing.watch(duration_s, is_interrupted):
+            time.sleep(_LAST_LOOK_S)
     click.echo(f"What the gateway printed is in {console_folder(source)}, where `collect` will find it.")
     if going := Ledger(source).going():
         click.echo(f"The run {going.name!r} goes on until `beliefwire radio stop`.")

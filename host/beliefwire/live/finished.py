@@ -1,5 +1,6 @@
 """A finished run, as the page would have shown it at any moment."""
 
+import math
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from operator import attrgetter
@@ -8,7 +9,7 @@ import numpy as np
 
 from beliefwire.control.watch import Contact, Watch
 from beliefwire.errors import InputError
-from beliefwire.live.picture import TRAIL_S, Data, Held, belief_picture, mote_row
+from beliefwire.live.picture import TRAIL_S, Data, Fit, Held, belief_picture, mote_row
 from beliefwire.runs.run import Run
 from beliefwire.runs.truth import load_truth
 from beliefwire.tracking.steps import leading_messages, sent_messages
@@ -23,7 +24,9 @@ class Finished:
         work = run.entries("reading", "step")
         if not work:
             raise InputError(f"{run.folder} holds no readings yet. Collect the anchors' logs first.")
+        self.fit: Fit | None = None
         self._manifest = run.manifest
+        self._filled_s = {entry.mote.number: entry.time_s for entry in reversed(run.entries("log_full"))}
         self._span_s = work[0].time_s, work[-1].time_s
         self._truth = load_truth(run.folder)
         messages = sent_messages(run) if run.manifest.job == "track" else []
@@ -37,17 +40,26 @@ class Finished:
                 self._contacts[message.entry.mote.number].append(Contact(message.time_s))
 
     def picture(self, time_s: float | None) -> Data:
-        now_s = float(np.clip(self._span_s[1] if time_s is None else time_s, *self._span_s))
+        now_s = float(np.clip(self._span_s[0] if time_s is None else time_s, *self._span_s))
         end = bisect_right(self._track, now_s, key=_TIME)
         start = bisect_left(self._track, self._track[end - 1].time_s - TRAIL_S, key=_TIME) if end else 0
         is_known = self._truth is not None and self._truth.covers(now_s)
         return {
             "title": self._manifest.title,
             "state": f"Finished run ({self._manifest.source})",
+            "is_amiss": False,
+            "fit": self.fit,
             "time_s": now_s,
             "span_s": self._span_s,
             "motes": [
-                mote_row(mote.number, mote.name, mote.position_m, self._contact(mote.number, now_s), now_s)
+                mote_row(
+                    mote.number,
+                    mote.name,
+                    mote.position_m,
+                    self._contact(mote.number, now_s),
+                    now_s,
+                    marks=["log full"] if self._filled_s.get(mote.number, math.inf) <= now_s else [],
+                )
                 for mote in self._manifest.motes
             ],
             "belief": belief_picture(self._track[start:end], now_s),

@@ -1,41 +1,34 @@
 """The network just now, as its gateway hears it, and the page's commands to it."""
 
+import shlex
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from beliefwire.control import open_network
-from beliefwire.control.changes import Failures
+from beliefwire.control.courier import SILENT, UNPLUGGED
+from beliefwire.control.health import Claim, Health
 from beliefwire.control.ledger import Ledger, check_name
 from beliefwire.control.messages import Status
 from beliefwire.errors import InputError
-from beliefwire.live.picture import TRAIL_S, Data, Held, belief_picture, mote_row
+from beliefwire.live.picture import TRAIL_S, Data, Fit, Held, belief_picture, mote_row
+from beliefwire.live.standing import Report, Standing
 from beliefwire.tracking.records import float_leader
 from beliefwire.tracking.settings import Box
 from beliefwire.tracking.steps import held_in_turn
-from beliefwire.trial import load_trial
+from beliefwire.trial import Trial, load_trial
 from beliefwire.trial.snapshot import MoteSetup, Setup
 from beliefwire.usb.clock import HostClock, host_clock, using_clock
-from bw_shared.control.protocol import CRASHED, LOG_FULL, STOPPED, run_tag, settings_digest
+from bw_shared.control.protocol import STOPPED, settings_digest
 from bw_shared.track.belief import parse_belief
 
-_COMMANDS = {"start": "Starting", "stop": "Stopping", "rollcall": "Calling the roll"}
+_COMMANDS = {"start": "Start", "stop": "Stop", "rollcall": "Roll call"}
+_BUSY = {"start": "Starting…", "stop": "Stopping…", "rollcall": "Calling the roll…"}
 _TURN_S = 0.1
 _GATEWAY_SILENCE_S = 15.0  # it prints its status every 10 s
-_OTHER_SETTINGS = "other settings"
-
-
-@dataclass(frozen=True)
-class _Report:
-    """Of the latest command."""
-
-    headline: str = ""
-    lines: tuple[str, ...] = ()
-    is_busy: bool = False
-    failed: bool = False
 
 
 class _EndedError(Exception):
@@ -67,8 +60,10 @@ class Ongoing:
         self._port = ExitStack()
         self._ordering = threading.Lock()
         self._order: tuple[str, str] | None = None
-        self._report = _Report()
+        self._report = Report()
+        self.fit: Fit | None = None
         self._is_open = False
+        self._started_s = 0.0  # earlier beliefs may be another run's
         self._open()
 
     def __enter__(self) -> Self:
@@ -77,24 +72,28 @@ class Ongoing:
     def __exit__(self, *exception: object) -> None:
         self._port.close()
 
-    def watch(self, duration_s: float, is_interrupted: Callable[[], bool]) -> None:
+    def watch(self, duration_s: float, is_interrupted: Callable[[], bool]) -> bool:
+        """Returns whether a command was cut short."""
         end_s = self._clock.utc_s() + duration_s
         self._clock.is_ended = is_interrupted
-        with suppress(_EndedError):
+        try:
             while self._order or self._clock.utc_s() < end_s:
                 if self._order:
-                    report = self._obey(*self._order)
-                    with self._ordering:
-                        self._order, self._report = None, report
-                    self._say("\n".join([*report.lines, report.headline]))
+                    self._conclude(self._obey(*self._order))
                 elif self._is_open:
-                    self._network.listen(_TURN_S)
+                    self._network.keep_watch(_TURN_S)
                 else:
                     self._clock.sleep(1)
                     with suppress(InputError):
                         self._open()
-        if self._order:
-            self._say(f"Cut short: repeat it with `beliefwire radio {self._order[0]}`.")
+        except _EndedError as ending:
+            if self._order:
+                command, name = self._order
+                typed = shlex.join(["beliefwire", "radio", command, *[name] * (command == "start")])
+                again = f"{_COMMANDS[command]} is not finished: repeat it with `{typed}`."
+                self._conclude(Report(again, _notes(ending), failed=True))
+                return True
+        return False
 
     def order(self, command: str, name: str) -> None:
         if command not in _COMMANDS:
@@ -102,39 +101,58 @@ class Ongoing:
         if command == "start":
             check_name(name)
         with self._ordering:
+            if self._order == (command, name):  # a double click
+                return
             if self._order:
                 raise InputError("The last command is still under way.")
-            self._order, self._report = (command, name), _Report(f"{_COMMANDS[command]}…", is_busy=True)
+            self._order, self._report = (command, name), Report(_BUSY[command], is_busy=True)
 
     def picture(self, time_s: float | None) -> Data:
-        now_s, going, contacts = self._clock.utc_s(), self._going, self._network.watch.contacts
+        now_s, report = self._clock.utc_s(), self._report
+        trial, contacts, health, going = self._view
         setup, run = (going.setup, going.name) if going else (self._setup, None)
-        motes = [mote for mote in setup.motes if mote.number in contacts]
-        remarks = {mote.number: _remark(mote, contacts[mote.number].status, run) for mote in motes}
-        heard_s = max(self._opened_s, *(contact.utc_s or 0 for contact in contacts.values()))
-        alerts = [] if going else list(self._trial.setup.warnings)
-        if now_s - heard_s > _GATEWAY_SILENCE_S or not self._is_open:
-            alerts.append("The gateway is silent. Check its cable; the motes carry on without it.")
+        blindness = self._blindness(now_s)
+        standing = Standing(trial.motes, contacts, health, report, now_s)
+        positions_m = {mote.number: mote.position_m for mote in setup.motes}
         # A belief means nothing without the box that its sender had.
         senders = {
             mote.number: mote
-            for mote in motes
-            if mote.config["job"] == "track" and remarks[mote.number] != _OTHER_SETTINGS
+            for mote in setup.motes
+            if mote.config["job"] == "track"
+            and mote.number in contacts
+            and _may_have(mote, contacts[mote.number].status)
         }
+        ended = "Stopped" if health.wanted_run_tag() == STOPPED else "No gateway" if blindness else ""
+        state, is_amiss = ("Unknown, without the gateway", True) if blindness else standing.headline(run)
         return {
             "title": setup.title,
-            "state": f"Running: {run}" if run else "No named run",
+            "state": state,
+            "is_amiss": is_amiss,
+            "fit": self.fit,
             "run": run,
             "time_s": now_s,
-            "watched_s": now_s - self._opened_s,
             "motes": [
-                mote_row(each.number, each.name, each.position_m, contacts[each.number], now_s, remark)
-                for each, remark in zip(motes, remarks.values(), strict=True)
+                mote_row(
+                    mote.number,
+                    mote.name,
+                    positions_m.get(mote.number),
+                    contacts[mote.number],
+                    now_s,
+                    *(("unknown", []) if blindness else (standing.remark(mote), standing.marks(mote))),
+                )
+                for mote in trial.motes
             ],
-            "belief": belief_picture(self._track(setup, senders), now_s),
-            "alerts": alerts,
-            "command": vars(self._report),
+            "belief": belief_picture(self._track(setup, senders), now_s, ended),
+            "alerts": [*([] if going else trial.setup.warnings), *filter(None, [blindness])],
+            "command": standing.verdict(blindness),
         }
+
+    def _blindness(self, now_s: float) -> str:
+        """Why nothing is known of the motes just now, if so."""
+        if not (self._is_open and self._network.is_connected):
+            return UNPLUGGED
+        heard_s = max(self._opened_s, *(each.utc_s or 0 for each in self._network.watch.contacts.values()))
+        return SILENT if now_s - heard_s > _GATEWAY_SILENCE_S else ""
 
     def _track(self, setup: Setup, senders: dict[int, MoteSetup]) -> list[Held]:
         frames = self._network.watch.beliefs.copy()  # in one step, as the other thread appends
@@ -146,7 +164,7 @@ class Ongoing:
         offers = [
             (time_s, belief, config)
             for time_s, frame in frames
-            if time_s >= frames[-1][0] - TRAIL_S
+            if time_s >= max(frames[-1][0] - TRAIL_S, self._started_s)
             and (belief := parse_belief(frame))
             and belief.sender in senders
         ]
@@ -157,52 +175,62 @@ class Ongoing:
         """Each command goes by the trial file as it then stands, as `radio` would."""
         trial = load_trial(self._path)
         setup = Setup.of(trial, virtual=False)
-        if self._is_open and setup == self._setup:
+        if self._is_open and (setup, trial.file.hours) == (self._setup, self._trial.file.hours):
             return
         self._port.close()
         self._is_open = False
         with using_clock(self._clock):
             network = self._port.enter_context(open_network(trial, self._device, self._on_progress))
         self._setup: Setup = setup
-        self._trial, self._network, self._going = trial, network, Ledger(self._path).going()
+        self._trial: Trial = trial
+        self._network = network
+        self._read_ledger()
         self._opened_s, self._is_open = self._clock.utc_s(), True
 
-    def _on_progress(self, line: str) -> None:
-        self._report = _Report(self._report.headline, (line,), is_busy=True)
-        self._going = Ledger(self._path).going()
+    def _read_ledger(self) -> None:
+        """A run is judged by the settings that it began with."""
+        going, watch = Ledger(self._path).going(), self._network.watch
+        configs = {mote.number: mote.config for mote in going.setup.motes} if going else None
+        # In one step, as other threads read it.
+        self._view = self._trial, watch.contacts, Health(self._trial, watch, going, configs), going
 
-    def _obey(self, command: str, name: str) -> _Report:
+    def _on_progress(self, line: str) -> None:
+        if self._report.is_busy:
+            self._report = replace(self._report, lines=(line,))
+        self._read_ledger()
+
+    def _obey(self, command: str, name: str) -> Report:
         try:
+            if self._is_open and not self._network.is_connected:
+                return Report(UNPLUGGED, failed=True)
             self._open()
             if command == "start":
-                return _conclusion(self._network.start(name), f"Every mote is running {name}.")
+                failures = self._network.start(name)
+                self._started_s = self._clock.utc_s()
+                return Report(f"Every mote is running {name}.", claim=Claim.RUNNING, failures=failures)
             if command == "stop":
-                return _conclusion(self._network.stop(), "Every mote has stopped.")
+                return Report("Every mote has stopped.", claim=Claim.STOPPED, failures=self._network.stop())
             roll = self._network.roll_call()
-            return _Report(
-                "GO" if roll.go else "NO-GO", (*roll.objections, *roll.warnings), failed=not roll.go
-            )
+            if roll.go:
+                return Report("GO", tuple(roll.warnings), claim=Claim.GO)
+            lines = (*roll.objections, *roll.warnings)
+            return Report("NO-GO", lines, failed=True, unready=tuple(roll.unready))
         except InputError as error:
-            return _Report(str(error), failed=True)
+            return Report(str(error), _notes(error), failed=True)
         finally:
-            self._going = Ledger(self._path).going()
+            self._read_ledger()
+
+    def _conclude(self, report: Report) -> None:
+        with self._ordering:
+            command = _COMMANDS[self._order[0]] if self._order else ""
+            self._order, self._report = None, replace(report, command=command, utc_s=self._clock.utc_s())
+        said = report.failing(report.failures)
+        self._say("\n".join([*said.lines, said.headline]))
 
 
-def _conclusion(failures: Failures, success: str) -> _Report:
-    if not failures:
-        return _Report(success)
-    lines = tuple(f"{name}: {failure}" for name, failure in failures.items())
-    return _Report("Not confirmed by all. Pressing again does only what is left.", lines, failed=True)
+def _notes(error: BaseException) -> tuple[str, ...]:
+    return tuple(getattr(error, "__notes__", ()))
 
 
-def _remark(mote: MoteSetup, status: Status | None, run: str | None) -> str:
-    if not status:
-        return ""
-    if status.digest != settings_digest(mote.config):
-        return _OTHER_SETTINGS
-    if status.bits & (LOG_FULL | CRASHED):
-        return "log full" if status.bits & LOG_FULL else "crashed"
-    if status.run_tag == STOPPED:
-        return "stopped"
-    is_astray = run and mote.config["role"] != "gateway" and status.run_tag != run_tag(run)
-    return "not in this run" if is_astray else ""
+def _may_have(mote: MoteSetup, status: Status | None) -> bool:
+    return not status or status.digest == settings_digest(mote.config)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -16,7 +16,18 @@ from beliefwire.tracking.accuracy import credible_ellipse
 
 TRAIL_S = 60.0
 
+_STALE_BELIEF_S = 30.0
+_SILENT_MOTE_S = 180.0  # an idle mote speaks about once a minute
+
 Data = dict[str, Any]
+
+
+class Fit(TypedDict):
+    """Whether the readings fit the belief and the model. The page shows it as text."""
+
+    fits: bool
+    headline: str
+    lines: list[str]
 
 
 @dataclass(frozen=True)
@@ -35,23 +46,28 @@ def mote_row(
     position_m: Sequence[float] | None,
     contact: Contact,
     now_s: float,
-    remark: str = "",
+    state: str = "",
+    marks: Sequence[str] = (),
 ) -> Data:
+    """`state` is what the mote has confirmed, and `marks` what is wrong with it."""
+    silent_s = None if contact.utc_s is None else max(now_s - contact.utc_s, 0)
     return {
         "number": number,
         "name": name,
         "position_m": position_m and position_m[:2],
-        "silent_s": None if contact.utc_s is None else max(now_s - contact.utc_s, 0),
+        "silent_s": silent_s,
+        "is_silent": (silent_s or 0) > _SILENT_MOTE_S,
         "battery_mv": contact.battery_mv,
         "is_low": (contact.battery_mv or LOW_MV) < LOW_MV,
         "loss": contact.loss,
         "airtime_left": contact.airtime_left,
-        "remark": remark,
+        "state": state,
+        "marks": list(marks),
     }
 
 
-def belief_picture(track: Sequence[Held], now_s: float) -> Data | None:
-    """The last belief, with the way that led to it at a point a second."""
+def belief_picture(track: Sequence[Held], now_s: float, ended: str = "") -> Data | None:
+    """The last belief, with the way that led to it at a point a second. `ended` says why none will follow."""
     recent = [held for held in track if held.time_s >= track[-1].time_s - TRAIL_S]
     chosen = {math.floor(held.time_s): held for held in recent}.values()
     decoded = [(held, mixture) for held in chosen if (mixture := _decoded(held))]
@@ -63,6 +79,7 @@ def belief_picture(track: Sequence[Held], now_s: float) -> Data | None:
     ellipses = [credible_ellipse(covariance, 0.9) for covariance in covariances]
     return {
         "age_s": max(now_s - held.time_s, 0),
+        "outdated": ended or ("Out of date" if now_s - held.time_s > _STALE_BELIEF_S else ""),
         "leader": held.sender,
         "spread_m": math.sqrt(mixture.weights @ spreads),
         "trail_m": [(each.weights @ each.means[:, :2]).tolist() for _, each in decoded],

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import WebDriverWait
 
 from beliefwire.control.ledger import Ledger
 from beliefwire.live.finished import Finished
@@ -16,6 +15,7 @@ from beliefwire.live.ongoing import Ongoing
 from beliefwire.live.server import serving
 from beliefwire.runs.run import open_run
 from support.deployment import SQUARE, TEN_PERCENT
+from support.pages import shown
 from support.trials import beliefwire
 
 NAMES = ["<img src=x>", "007", "=1+1", "a4"]
@@ -27,12 +27,6 @@ noise_below_db = 2
 noise_above_db = 2
 """
 ROWS = "return [...motes.rows].map(row => [...row.cells].map(cell => (cell.firstChild ?? cell).textContent))"
-
-
-def shown(browser, name, pattern):
-    """Waits for the element with this id to match."""
-    element = browser.find_element(By.ID, name)
-    return WebDriverWait(browser, 20, 0.1).until(lambda _: re.search(pattern, element.text), pattern)
 
 
 def believed_m(browser):
@@ -63,13 +57,13 @@ def test_a_run_is_started_watched_and_stopped_from_the_page(browser, field, tmp_
         browser.get(address)
         shown(browser, "state", "No named run")
         browser.find_element(By.ID, "start").click()
-        shown(browser, "headline", "name is 1 to 32")
+        shown(browser, "refusal", "name is 1 to 32")
         browser.get_log("browser")
 
         field.survey([(0, 0), (41, 5), (45, 50)])  # while the page is open
         press("rollcall")
         shown(browser, "report", "NO-GO\n.*settings are not the trial's")
-        shown(browser, "motes", "other settings")
+        shown(browser, "motes", "no-go, other settings")
         browser.find_element(By.ID, "name").send_keys("<b>walk</b>")
         press("start")
         shown(browser, "headline", "Every mote is running <b>walk</b>")
@@ -92,6 +86,8 @@ def test_a_run_is_started_watched_and_stopped_from_the_page(browser, field, tmp_
 
         press("stop")
         shown(browser, "headline", "Every mote has stopped")
+        shown(browser, "belief", "^Stopped. Last belief")
+        assert not browser.find_elements(By.CSS_SELECTOR, ".leader")
         assert not browser.get_log("browser")  # no error, and nothing asked of another host
 
         browser.find_element(By.ID, "rollcall").click()
@@ -128,6 +124,10 @@ def test_a_finished_run_plays_back_its_track(browser, tmp_path, micropython):
     last_m = [float(cell) for cell in (out / "track.csv").read_text().splitlines()[-1].split(",")[1:3]]
     with serving(Finished(open_run(out))) as address:
         browser.get(address)
+        shown(browser, "clock", r"^0\.0 s")
+        browser.find_element(By.ID, "moment").send_keys(Keys.END)
+        shown(browser, "clock", r"^20\.0 s")
+        shown(browser, "belief", "^Recorded: .* before this moment$")
         assert believed_m(browser) == pytest.approx(last_m, abs=0.06)
         assert [row[0] for row in browser.execute_script(ROWS)] == NAMES
         assert not browser.find_element(By.ID, "stop").is_displayed()

@@ -2,6 +2,8 @@
 
 const MARGIN_PX = 60;
 const MOST_LABELS = 24;
+const MARK_PX = 14; // from the middle of an anchor's mark to its edge
+const LABEL_GAP_PX = 24;
 
 export function drawMap(svg, picture) {
   const anchors = picture.motes.filter((mote) => mote.position_m);
@@ -13,6 +15,7 @@ export function drawMap(svg, picture) {
     return element;
   };
   svg.replaceChildren();
+  svg.classList.toggle("outdated", Boolean(belief?.outdated));
   if (!anchors.length) {
     add("text", { x: width / 2, y: height / 2 }).textContent = "The anchors have no positions yet";
     return;
@@ -28,15 +31,11 @@ export function drawMap(svg, picture) {
     }
     add("polyline", { class: "trail", points: belief.trail_m.map(toScreen).join(" ") });
   }
+  const leads = (mote) => mote.number === belief?.leader && !belief.outdated;
   for (const mote of anchors) {
     const [x, y] = toScreen(mote.position_m);
-    const leads = mote.number === belief?.leader;
-    if (leads) add("circle", { class: "leader", cx: x, cy: y, r: 22 });
-    add("path", { d: `M${x},${y - 14}l12,21h-24z` });
-    if (leads || anchors.length <= MOST_LABELS) {
-      const letters = [...mote.name];
-      add("text", { x, y: y - 28 }).textContent = letters.length > 12 ? `${letters.slice(0, 11).join("")}…` : mote.name;
-    }
+    if (leads(mote)) add("circle", { class: "leader", cx: x, cy: y, r: 22 });
+    add("path", { d: `M${x},${y - MARK_PX}l12,21h-24z` });
   }
   if (belief) {
     const [cx, cy] = toScreen(belief.trail_m.at(-1));
@@ -46,7 +45,36 @@ export function drawMap(svg, picture) {
 
   const metres = roundLength(width / 5 / pixelsPerMetre);
   add("path", { class: "scale", d: `M20,${height - 28}v10h${metres * pixelsPerMetre}v-10` });
-  add("text", { x: 20 + (metres * pixelsPerMetre) / 2, y: height - 28 }).textContent = `${metres} m`;
+  const scale = add("text", { x: 20 + (metres * pixelsPerMetre) / 2, y: height - 28 });
+  scale.textContent = `${metres} m`;
+
+  const marks = anchors.map((mote) => toScreen(mote.position_m));
+  const taken = [scale.getBBox(), ...marks.map(([x, y]) => ({ x: x - MARK_PX, y: y - MARK_PX, width: 2 * MARK_PX, height: 2 * MARK_PX }))];
+  for (const mote of anchors.filter((each) => leads(each) || anchors.length <= MOST_LABELS)) {
+    const label = add("text", {});
+    const letters = [...mote.name];
+    label.textContent = letters.length > 12 ? `${letters.slice(0, 11).join("")}…` : mote.name;
+    place(label, toScreen(mote.position_m), taken, width, height);
+  }
+}
+
+// On the first side of its mark where it covers nothing. With no such side it is left out.
+function place(label, [x, y], taken, mapWidth, mapHeight) {
+  const { y: top, width, height } = label.getBBox();
+  const [across, along] = [LABEL_GAP_PX + width / 2, LABEL_GAP_PX + height / 2];
+  const sides = [[0, -along], [0, along], [across, 0], [-across, 0], [across, -along], [-across, -along], [across, along], [-across, along]];
+  const box = sides
+    .map(([right, down]) => ({ x: Math.max(Math.min(x + right - width / 2, mapWidth - width - 8), 2), y: y + down - height / 2, width, height }))
+    .find((each) => each.y >= 0 && each.y + height <= mapHeight && !taken.some((other) => overlap(each, other)));
+  if (!box) return label.remove();
+  taken.push(box);
+  label.setAttribute("x", box.x + width / 2);
+  label.setAttribute("y", box.y - top);
+}
+
+function overlap(one, other) {
+  const meets = (at, size) => one[at] < other[at] + other[size] && other[at] < one[at] + one[size];
+  return meets("x", "width") && meets("y", "height");
 }
 
 // Centred on the anchors. It zooms out in steps to keep the targets in sight, so the picture seldom moves.

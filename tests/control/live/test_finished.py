@@ -1,0 +1,22 @@
+"""The page's picture of a run that the first release stored."""
+
+import tarfile
+from pathlib import Path
+
+from beliefwire.control.messages import Reply, frame_in
+from beliefwire.live.finished import Finished
+from beliefwire.runs.run import open_run
+from bw_shared.frames import STATUS
+
+
+def test_statuses_without_the_logs_room_still_show(tmp_path):
+    with tarfile.open(Path(__file__).parents[2] / "stored" / "version-1.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    run = open_run(tmp_path / "runs" / "collected")
+    replies = [Reply.parse(frame_in(record)) for record in run.logs[1].records]
+    assert {len(reply.body) for reply in replies if reply and reply.kind == STATUS} == {14}
+    finished = Finished(run)
+    first = finished.picture(None)
+    assert first["time_s"] == first["span_s"][0] and first["fit"] is None
+    last = finished.picture(first["span_s"][1])
+    assert last["belief"] and all(mote["battery_mv"] > 4000 and not mote["marks"] for mote in last["motes"])
