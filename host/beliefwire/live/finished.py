@@ -15,6 +15,7 @@ from beliefwire.runs.truth import load_truth
 from beliefwire.tracking.steps import leading_messages, sent_messages
 
 _TIME = attrgetter("time_s")
+_SLIDER_ROUNDING_S = 0.001
 
 
 class Finished:
@@ -40,7 +41,10 @@ class Finished:
                 self._contacts[message.entry.mote.number].append(Contact(message.time_s))
 
     def picture(self, time_s: float | None) -> Data:
-        now_s = float(np.clip(self._span_s[0] if time_s is None else time_s, *self._span_s))
+        """By default, at the first belief."""
+        if time_s is None:
+            time_s = self._track[0].time_s + _SLIDER_ROUNDING_S if self._track else self._span_s[0]
+        now_s = float(np.clip(time_s, *self._span_s))
         end = bisect_right(self._track, now_s, key=_TIME)
         start = bisect_left(self._track, self._track[end - 1].time_s - TRAIL_S, key=_TIME) if end else 0
         is_known = self._truth is not None and self._truth.covers(now_s)

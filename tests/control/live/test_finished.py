@@ -17,6 +17,7 @@ def test_statuses_without_the_logs_room_still_show(tmp_path):
     assert {len(reply.body) for reply in replies if reply and reply.kind == STATUS} == {14}
     finished = Finished(run)
     first = finished.picture(None)
-    assert first["time_s"] == first["span_s"][0] and first["fit"] is None
+    assert first["time_s"] < first["span_s"][0] + 5 and len(first["belief"]["trail_m"]) == 1
+    assert first["fit"] is None
     last = finished.picture(first["span_s"][1])
     assert last["belief"] and all(mote["battery_mv"] > 4000 and not mote["marks"] for mote in last["motes"])

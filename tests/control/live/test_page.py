@@ -124,7 +124,8 @@ def test_a_finished_run_plays_back_its_track(browser, tmp_path, micropython):
     last_m = [float(cell) for cell in (out / "track.csv").read_text().splitlines()[-1].split(",")[1:3]]
     with serving(Finished(open_run(out))) as address:
         browser.get(address)
-        shown(browser, "clock", r"^0\.0 s")
+        shown(browser, "clock", r"^0\.\d s")
+        shown(browser, "belief", "^Recorded")
         browser.find_element(By.ID, "moment").send_keys(Keys.END)
         shown(browser, "clock", r"^20\.0 s")
         shown(browser, "belief", "^Recorded: .* before this moment$")

@@ -125,7 +125,8 @@ function show() {
   byId("hint").hidden = !picture.command || picture.motes.every((mote) => mote.battery_mv !== null);
   if (picture.command) showCommand(picture.command);
   if (picture.span_s && byId("player").hidden) {
-    Object.assign(byId("moment"), { min: 0, max: picture.span_s[1] - picture.span_s[0], value: 0 });
+    Object.assign(byId("moment"), { min: 0, max: picture.span_s[1] - picture.span_s[0] });
+    byId("moment").value = picture.time_s - picture.span_s[0];
     byId("player").hidden = false;
   }
   drawMap(byId("map"), picture);
