@@ -1,5 +1,6 @@
 """`beliefwire sweep`."""
 
+import sys
 from contextlib import closing
 from itertools import product
 from pathlib import Path
@@ -14,7 +15,7 @@ from beliefwire.configuration.radios import RADIO_KINDS
 from beliefwire.errors import InputError
 from beliefwire.inputs.recording import load_tracking_recording
 from beliefwire.progress import with_progress
-from beliefwire.sweep.results import write_results
+from beliefwire.sweep.results import count_misfits, describe_misfits, write_results
 from beliefwire.sweep.store import Store
 from beliefwire.sweep.study import Case, Study
 from beliefwire.sweep.workers import on_cluster, on_cores
@@ -75,9 +76,12 @@ def sweep(
         with closing(work):
             for case, scores in with_progress(work, "Sweeping", len(waiting)):
                 store.add(case, scores)
-    header, *rows = write_results(study, {case: store.scores[case] for case in cases}, out)
+    scored = {case: store.scores[case] for case in cases}
+    header, *rows = write_results(study, scored, out)
     print_table(header, rows)
-    click.echo(f"Report: {out / 'report.html'}")
+    click.echo(f"Report: {out / 'report.html'}\n{describe_misfits(scored)}")
+    if count_misfits(scored) == count:  # so the cause is no budget or loss
+        sys.exit(1)
 
 
 def _study(folder: Path, path: Path | None, kind: str | None, step_ms: int, runtime: str | None) -> Study:

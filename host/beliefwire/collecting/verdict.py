@@ -83,6 +83,12 @@ def _check_track(verdict: Verdict, outcome: Outcome, span: Span, placing: Placin
     if not outcome.track:
         verdict.objections.append("No mote sent a belief.")
         return
+    if outcome.fit.is_misfit:
+        verdict.objections.append(
+            f"{outcome.fit.headline} A wrong position or model can be mended, and the run replayed."
+        )
+    elif outcome.fit.fits is None:
+        verdict.notes.append(outcome.fit.headline)
     if quiet := silences([message.time_s for message in outcome.track], span):
         verdict.notes.append(f"No belief was sent {describe_silences(quiet)}.")
     truth, accuracy = outcome.truth, outcome.accuracy

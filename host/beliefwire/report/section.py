@@ -13,3 +13,4 @@ class Section:
     figure: Figure | None = None
     table: Sequence[Sequence[object]] = ()
     """The header, then the rows."""
+    is_alarm: bool = False

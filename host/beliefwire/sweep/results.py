@@ -17,6 +17,16 @@ _TEXT = (
 )
 
 
+def count_misfits(scores: dict[Case, Scores]) -> int:
+    return sum(bool(each["misfit"]) for each in scores.values())
+
+
+def describe_misfits(scores: dict[Case, Scores]) -> str:
+    if not (count := count_misfits(scores)):
+        return "No replay was a misfit."
+    return f"MISFIT in {count:,} of {len(scores):,} replays, marked in replays.csv. `replay` names the cause."
+
+
 def write_results(study: Study, scores: dict[Case, Scores], folder: Path) -> list[list[str]]:
     """Returns a table for the terminal, header first."""
     rows = ([*case, *(scores[case][key] for key in SCORES)] for case in sorted(scores))
@@ -28,7 +38,7 @@ def write_results(study: Study, scores: dict[Case, Scores], folder: Path) -> lis
     table += map(_row, points)
     note = (
         f"Emulated on a desktop, from {len(study.recording.times_s):,} recorded readings. "
-        f"Radio: {describe_radio(study.radio)}. A step takes {study.step_ms} ms."
+        f"Radio: {describe_radio(study.radio)}. A step takes {study.step_ms} ms. {describe_misfits(scores)}"
     )
     with styled():
         figure = curve_figure(points)

@@ -24,7 +24,7 @@ from beliefwire.tracking.replay import replay
 from beliefwire.tracking.settings import Box, track_settings
 from bw_shared.track.belief import BELIEF_HEADER_BYTES
 
-SCORES = ("rmse_m", "held_rmse_m", "coverage_90", "mean_message_bits", "messages", "airtime_s")
+SCORES = ("rmse_m", "held_rmse_m", "coverage_90", "mean_message_bits", "messages", "airtime_s", "misfit")
 
 _SCORING_PACKAGES = ("configuration", "emulator", "runs", "tracking")
 
@@ -82,7 +82,8 @@ def score(study: Study, case: Case, code: str) -> tuple[Case, Scores]:
     radio = resized_radio(study.radio, BELIEF_HEADER_BYTES, case.bits)
     with TemporaryDirectory(prefix="beliefwire-") as scratch, without_progress():
         replay(study.recording, study.model, case.bits, case.method, conditions, Path(scratch), radio=radio)
-        summary = read_outcome(open_run(Path(scratch))).summary()
+        outcome = read_outcome(open_run(Path(scratch)))
+        summary = outcome.summary() | {"misfit": int(outcome.fit.is_misfit)}
     summary["airtime_s"] = summary["traffic"]["beliefs"]["airtime_s"]
     return case, {key: summary[key] for key in SCORES}
 

@@ -70,9 +70,8 @@ def _fit_section(outcome: Outcome) -> Section:
         for mote in fit.figures.get("motes", [])
     ]
     header = ("Mote", "Readings", "Median residual", "Expected spread", f"Over {FAR_SPREADS:g} spreads")
-    return Section(
-        fit.headline, " ".join([*fit.lines, *_true_heights(outcome)]), table=rows and [header, *rows]
-    )
+    text = " ".join([*fit.lines, *_true_heights(outcome)])
+    return Section(fit.headline, text, table=rows and [header, *rows], is_alarm=fit.is_misfit)
 
 
 def _track_sections(outcome: Outcome) -> list[Section]:

@@ -128,9 +128,17 @@ def test_a_scheduler_that_does_not_answer_is_named(walk, tmp_path, monkeypatch):
         assert address in sweep(walk, tmp_path, "--cluster", address, exit_code=2)
 
 
+def test_a_sweep_of_nothing_but_misfits_says_so(tmp_path, micropython):
+    feet = write_walk(tmp_path / "feet", lambda *each: 3.281 * noisy_ranges(*each), times_s=np.arange(80) / 4)
+    said = beliefwire("sweep", feet, *GRID, "--out", tmp_path / "out", exit_code=1)
+    assert "MISFIT in 4 of 4 replays" in said
+    assert "MISFIT in 4 of 4 replays" in (tmp_path / "out" / "report.html").read_text()
+    assert [row["misfit"] for row in rows(tmp_path / "out" / "replays.csv")] == ["1"] * 4
+
+
 def test_a_collected_run_gives_its_own_model_and_radio(walk, tmp_path):
     recording = load_tracking_recording(walk)
-    model = range_model(motion="random_walk", mote_offsets={"b": 0.25, "007": -0.5})
+    model = range_model(0.3, motion="random_walk", wander=2, mote_offsets={"b": 0.25, "007": -0.5})
     track(recording, tmp_path / "run", model, radio="lora")
     found, radio = as_collected(tmp_path / "run")
     names, positions_m = recording.mote_names, recording.mote_positions_m

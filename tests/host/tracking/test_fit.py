@@ -52,6 +52,7 @@ SOUND = {
     "standing": lambda seed: walk(seed, speed_m_s=0),
     "jogging": lambda seed: walk(seed, speed_m_s=3, width_m=40),
     "seldom read": lambda seed: walk(seed, rate_hz=1.5, duration_s=100),
+    "brief": lambda seed: walk(seed, count=4, rate_hz=4, duration_s=15),
     "a zigzag of anchors": lambda seed: sites.beside_a_line(seed, 6, crooked_m=3),
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from beliefwire.api.mixture import Floats
 from beliefwire.runs.fit import Finding
-from beliefwire.tracking.fit.evidence import Beliefs, Flags, Indices, Site, distances_m
+from beliefwire.tracking.fit.evidence import Beliefs, Flags, Site, distances_m
 
 _MOST_AMBIGUOUS_SHARE = 0.25
 _LEAST_SITE_RADIUS_M = 0.1
@@ -21,13 +21,11 @@ def check_site(site: Site) -> list[Finding]:
     return [Finding("units", text)]
 
 
-def check_twins(
-    site: Site, beliefs: Beliefs, anchors: Indices, is_read: Flags, noise: float
-) -> list[Finding]:
-    """A row of `anchors` for each belief. Places whose readings differ by under `noise` look alike."""
-    anchors_m, shares = site.anchors_m[anchors], is_read / is_read.sum(axis=1, keepdims=True)
-    centres_m = np.einsum("km,kmi->ki", shares, anchors_m[..., :2])
-    about_m = anchors_m[..., :2] - centres_m[:, None]
+def check_twins(site: Site, beliefs: Beliefs, in_reach: Flags, noise: float) -> list[Finding]:
+    """`in_reach` is by belief and anchor. Places whose readings differ by under `noise` look alike."""
+    anchors_m, shares = site.anchors_m, in_reach / in_reach.sum(axis=1, keepdims=True)
+    centres_m = shares @ anchors_m[:, :2]
+    about_m = anchors_m[:, :2] - centres_m[:, None]
     normals = np.linalg.eigh(np.einsum("km,kmi,kmj->kij", shares, about_m, about_m))[1][..., 0]
     away_m = beliefs.means_m - centres_m
     mirrored_m = beliefs.means_m - 2 * (away_m * normals).sum(axis=1, keepdims=True) * normals
@@ -51,7 +49,7 @@ def check_twins(
             f"both, so its mean lies between them. {_REMEDY}"
         )
         return [Finding("geometry", text, is_misfit=False)]
-    count = int(np.median(is_read[is_ambiguous].sum(axis=1)))
+    count = int(np.median(in_reach[is_ambiguous].sum(axis=1)))
     why = f"only {count} read at once" if count < 3 else "seen from the target, they stand in a line"
     text = (
         f"For {is_ambiguous.mean():.0%} of the time the anchors cannot tell the track from its mirror image: "

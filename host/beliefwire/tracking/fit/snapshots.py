@@ -41,6 +41,16 @@ def take_snapshots(site: Site, readings: Readings, times_s: Floats) -> Snapshots
     return Snapshots(anchors, np.take_along_axis(values, anchors, axis=1), is_read)
 
 
+def anchors_in_reach(site: Site, readings: Readings, times_s: Floats) -> Flags:
+    """For each time and anchor, whether it read shortly before or after, by its own pace."""
+    in_reach = np.zeros((len(times_s), len(site.names)), bool)
+    for anchor in np.unique(readings.anchors):
+        read_s = readings.times_s[readings.anchors == anchor]
+        within_s = max(_LONGEST_GAP_S, np.median(np.diff(read_s)) if len(read_s) > 1 else 0)
+        in_reach[:, anchor] = np.less(*np.searchsorted(read_s, [times_s - within_s, times_s + within_s]))
+    return in_reach
+
+
 def _value_at(own: Readings, times_s: Floats, is_averaged: bool) -> Floats:
     between = np.interp(times_s, own.times_s, own.values)
     if not is_averaged:

@@ -11,7 +11,7 @@ from beliefwire.tracking.fit.evidence import Beliefs, Readings, Site
 from beliefwire.tracking.fit.explanations import Ranges
 from beliefwire.tracking.fit.geometry import check_site, check_twins
 from beliefwire.tracking.fit.residuals import FAR_SPREADS, by_mote, check_residuals, residuals
-from beliefwire.tracking.fit.snapshots import sample_beliefs, take_snapshots
+from beliefwire.tracking.fit.snapshots import anchors_in_reach, sample_beliefs, take_snapshots
 from beliefwire.tracking.fit.steadiness import Steadiness, check_steadiness, measure_steadiness
 
 TOO_LITTLE = Fit(None, "Fit not judged: there are too few readings or beliefs.")
@@ -74,9 +74,9 @@ def judge_beliefs(site: Site, beliefs: Beliefs) -> Fit:
     findings, facts = check_site(site), []
     if not findings and len(beliefs.times_s) >= _LEAST_BELIEFS:
         steadiness, sample = measure_steadiness(site, beliefs), sample_beliefs(beliefs, beliefs.times_s)
-        anchors = np.tile(np.arange(len(site.names)), (len(sample.times_s), 1))
+        in_reach = np.ones((len(sample.times_s), len(site.names)), bool)
         findings = check_steadiness(site, steadiness)
-        findings += check_twins(site, sample, anchors, anchors >= 0, _alike(site) / _SHARPEST)
+        findings += check_twins(site, sample, in_reach, _alike(site) / _SHARPEST)
         findings += strengths.check_reach(site, sample) if site.sensor.kind == "rssi" else []
         facts = [_describe(steadiness)]
     headline = "No misfit shows in the beliefs. The readings are judged once they are collected."
@@ -105,9 +105,9 @@ def _check_snapshots(
                 findings = ranges.check_following(site, fixes, sample.only(locating), readings)
             else:
                 findings = ranges.explain(measured, fixes, sample.only(locating), suspects, is_suspect)
-    if (counts > 0).any():
-        read = snapshots.only(counts > 0)
-        findings += check_twins(site, sample.only(counts > 0), read.anchors, read.is_read, alike)
+    in_reach = anchors_in_reach(site, readings, sample.times_s)
+    if (is_heard := in_reach.any(axis=1)).any():
+        findings += check_twins(site, sample.only(is_heard), in_reach[is_heard], alike)
     return findings
 
 
