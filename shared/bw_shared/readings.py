@@ -1,6 +1,8 @@
 """Tells a measurement of features from what a faulty sensor gives in its place."""
 
 
-def is_usable(values: "list[int]", codes: "list[list[int]]") -> bool:
-    """`codes` has a list for each feature: the values, such as -9999, that only say that a sensor failed."""
-    return len(values) == len(codes) and not [at for at in range(len(codes)) if values[at] in codes[at]]
+def is_usable(values: "list[int]", features: int, codes: "list[list[int]]") -> bool:
+    """`codes` only say that a sensor failed, as -9999 does. Each feature has a list, or all share one."""
+    return len(values) == features and not [
+        at for at in range(features) if values[at] in codes[at % len(codes)]
+    ]

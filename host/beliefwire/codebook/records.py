@@ -52,7 +52,7 @@ RECORDS = {
 
 def is_taken(reading: Entry, settings: dict[str, Any]) -> bool:
     """Whether its mote learns from it and reports it. The first release's tables have no `codes`."""
-    return is_usable(reading.record.fields[0], settings.get("codes") or [[]] * settings["features"])
+    return is_usable(reading.record.fields[0], settings["features"], settings.get("codes") or [[]])
 
 
 def float_method(settings: dict[str, Any]) -> dkl.Method:

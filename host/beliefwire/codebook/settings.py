@@ -38,11 +38,11 @@ class Choices(Section):
         return BODY_AT + (self.bits or _USUAL_BITS[radio_kind]) // 8
 
     def table(self, features: int, motes: int, codes: list[list[int]] | None = None) -> dict[str, Any]:
-        """`codes` are each feature's fault codes, in counts."""
+        """`codes` are the fault codes, as `code_counts` gives them."""
         table = self.model_dump(include={"size", "method", "scale"}) | {
             "features": features,
             "motes": motes,
-            "codes": codes or [[]] * features,
+            "codes": codes or [[]],
             "drift_milli": round(1000 * self.drift),
             "learn_ms": round(1000 * self.learn_s),
             "report_ms": round(1000 * self.report_s),

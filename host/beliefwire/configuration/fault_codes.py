@@ -41,11 +41,12 @@ def has_code(values: NDArray[np.float64], codes: list[list[float]]) -> NDArray[n
 
 
 def code_counts(features: list[Feature], codes: list[list[float]]) -> list[list[int]]:
-    """As a mote's table gives them."""
-    return [
+    """As a mote's table gives them. Lists that are all alike become one, which spares its heap."""
+    counts = [
         sorted(set(to_counts([feature], np.array(own, float)).tolist()))
         for feature, own in zip(features, codes, strict=True)
     ]
+    return counts[:1] if counts.count(counts[0]) == len(counts) else counts
 
 
 def board_codes(feature: Feature) -> list[float]:

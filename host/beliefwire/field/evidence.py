@@ -67,7 +67,9 @@ def _judge(
     last: Step, sensing: Step | None, readings: list[Entry], features: list[Feature], end: _End
 ) -> Evidence:
     settings = last.settings
-    usable = [entry for entry in readings if is_usable(entry.record.fields[0], settings["codes"])]
+    usable = [
+        entry for entry in readings if is_usable(entry.record.fields[0], len(features), settings["codes"])
+    ]
     is_in_use, is_frozen = bool(sensing and sensing.inputs), "age_ms" in settings
     heard_s = max([last.entry.time_s, *(each.time_s for each in readings[-1:])])
     is_silent = not is_frozen and (end.time_s if is_in_use else end.news_s) - heard_s > _patience_s(last)

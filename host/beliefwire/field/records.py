@@ -54,7 +54,7 @@ class Settings(Shape):
     def _has_each_scale(self) -> Self:
         lists: list[list[Any]] = [self.prior, self.jump, self.smooth, self.noise]
         if self.version > 1:
-            lists += [self.drift, self.codes]
+            lists += [self.drift] if len(self.codes) == 1 else [self.drift, self.codes]
         if set(map(len, lists)) != {len(self.centre)}:
             raise ValueError("every scale must have a value for each feature")
         return self

@@ -63,7 +63,8 @@ class CodebookJob(Job):
         self._round: Iterator[int | None] | None = None
 
     def on_reading(self, time_ms: int, values: "list[int]") -> None:
-        if is_usable(values, self._config["codebook"]["codes"]):
+        settings = self._config["codebook"]
+        if is_usable(values, settings["features"], settings["codes"]):
             self._learner.reservoir.add(values)
             self._reporter.add(time_ms, values)
 

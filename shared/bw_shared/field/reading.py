@@ -22,7 +22,7 @@ class HeldReading:
     def take(self, time_ms: int, values: "list[int]") -> None:
         """One within half a deviation of the one in use only confirms it."""
         settings, held = self._settings, self._values
-        if not is_usable(values, settings["codes"]):
+        if not is_usable(values, len(settings["noise"]), settings["codes"]):
             return
         if held:  # a sensor may keep a slower pace of its own, but one outage is not that
             self._gap_ms = max(min(time_ms - self._time_ms, 4 * self._gap_ms), settings["period_ms"])

@@ -74,9 +74,7 @@ def _config(method: str, radio_kind: str) -> dict[str, Any]:
     section = RadioSection.model_validate({"kind": radio_kind})
     feature = Feature(name="any", decimals=DECIMALS)
     radio = board_radio(section, "EU868", choices.frame_bytes(radio_kind))
-    table = choices.table(
-        MOST_FEATURES, _MOTES, code_counts([feature], [board_codes(feature)]) * MOST_FEATURES
-    )
+    table = choices.table(MOST_FEATURES, _MOTES, code_counts([feature], [board_codes(feature)]))
     config = mote_config(1, _MOTES, 0, None, radio, "codebook", table)
     period_ms = turn_ms(config) // _READINGS_A_TURN
     table |= {"learn_ms": 150 * period_ms, "report_ms": 40 * period_ms}  # by then its sample is full
