@@ -12,7 +12,14 @@ from beliefwire.configuration.features import MOST_COUNTS
 from beliefwire.errors import InputError
 from beliefwire.field.ageing import HOUR_S, Ageing
 from beliefwire.field.scales import PRIOR_JUMPS
-from beliefwire.field.settings import DEFAULT_BITS, check_size, field_settings, frame_bytes, run_settings
+from beliefwire.field.settings import (
+    DEFAULT_BITS,
+    PARTICLES,
+    check_size,
+    field_settings,
+    frame_bytes,
+    run_settings,
+)
 from beliefwire.field.tree import build_tree
 from beliefwire.inputs.toml import Section
 from beliefwire.reference.field.model import Scales
@@ -23,7 +30,8 @@ from bw_shared.field.node import beat_ms
 from bw_shared.field.proposal import APART_JUMPS
 from bw_shared.field.solver import BOARD_BITS
 
-MOST_BOARD_FEATURES = 2
+BOARD_PARTICLES = (PARTICLES, 144)  # by the number of features, as the heap allows
+MOST_BOARD_FEATURES = len(BOARD_PARTICLES)
 
 _METHOD = "compact"  # kd would not fit the heap beside it
 _MOST_VALUE = MOST_COUNTS // 10**DECIMALS
@@ -94,7 +102,8 @@ def set_up(field: FieldSection, file: TrialFile, anchors: list[Mote], folder: Pa
     tables = field_settings(
         build_tree(positions_m), positions_m, features, scales, field.bits, _METHOD, ageing, codes
     )
-    settings = {anchor.number: table for anchor, table in zip(anchors, tables, strict=True)}
+    particles = {"particles": BOARD_PARTICLES[len(features) - 1]}
+    settings = {anchor.number: table | particles for anchor, table in zip(anchors, tables, strict=True)}
     return JobSetup(frame_bytes(field.bits), settings, run_settings(features, settings), [])
 
 

@@ -52,6 +52,21 @@ def convolve(
             yield Component(weight, part.mean, cholesky(rows, [0] * len(rows)))
 
 
+class Across:
+    """Stands in for the list of what `convolve` yields, which would take twice the mixture's heap again."""
+
+    def __init__(self, mixture: "list[Component]", potential: "Potential") -> None:
+        self._mixture = mixture
+        self._potential = potential
+        self.clear = mixture.clear
+
+    def __len__(self) -> int:
+        return len(self._mixture) * len(self._potential)
+
+    def __iter__(self) -> "Iterator[Component]":
+        return convolve(self._mixture, self._potential)
+
+
 def pack(part: Component) -> "array[int]":
     """As the kernels take it."""
     packed, size = array("i", [(17 << 12) - (log2(part.weight) >> 2)]), len(part.mean)

@@ -3,7 +3,7 @@
 from bw_shared.cloud import Cloud
 from bw_shared.codec import message
 from bw_shared.compat import const
-from bw_shared.field.potential import JUMP_BITS, convolve, no_link, two_parts
+from bw_shared.field.potential import JUMP_BITS, Across, no_link, two_parts
 from bw_shared.field.proposal import is_apart, most_agreed, outline, propose
 from bw_shared.field.reading import HOUR_MS
 from bw_shared.field.sampling import Sampler
@@ -80,6 +80,7 @@ class Solver:
         """The means, then the deviations, of the mote's own decoding."""
         mixture = self._decode(sent)
         means, variances = mean_and_variance(mixture) if mixture else ([], [])
+        mixture.clear()
         return means + list(map(isqrt, variances))
 
     def _sense(self, level: int, reading: "list[int]", rng: Rng) -> "Sample | None":
@@ -153,24 +154,21 @@ class Solver:
 
     def _borrow(self, beliefs: "list[bytes]", potential: "Potential", rng: Rng) -> "Sample | None":
         """Each possible parent has an equal say."""
-        sample = None
+        count, size, filled = self._settings["particles"], self._size, 0
+        sample = [zeros("i", count * size), zeros("i", count)]  # now, since growing them needs a tidy heap
         for index, belief in enumerate(beliefs):
             repeats = beliefs.count(belief)
             if beliefs.index(belief) == index and self.summarise(belief):
-                sampler = Sampler(self._settings["particles"] * repeats // len(beliefs) & ~3, self._size)
-                parent = self._decode(belief)
-                parent[:] = list(convolve(parent, potential))
-                sampler.start_from(parent, rng)
+                sampler = Sampler(count * repeats // len(beliefs) & ~3, size)
+                across: Any = Across(self._decode(belief), potential)
+                sampler.start_from(across, rng)
                 points, weights = sampler.finish()
                 total = sum(weights)
-                for at in range(len(weights)):
-                    weights[at] = (weights[at] << 12) // (total >> 3) * repeats
-                if sample:
-                    sample[0].extend(points)
-                    sample[1].extend(weights)
-                else:
-                    sample = [points, weights]
-        return sample
+                sample[0][filled * size : filled * size + len(points)] = points
+                for weight in weights:
+                    sample[1][filled] = (weight << 12) // (total >> 3) * repeats
+                    filled += 1
+        return sample if filled else None
 
     def _potential(self, level: int, slot: int) -> "Potential":
         """Between this level's node in that slot and its parent."""

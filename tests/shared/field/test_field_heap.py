@@ -10,9 +10,9 @@ from beliefwire.configuration import mote_config
 from beliefwire.configuration.fault_codes import board_codes, code_counts
 from beliefwire.configuration.features import Feature
 from beliefwire.configuration.radios import RadioSection, board_radio
-from beliefwire.field.settings import DEFAULT_BITS, NEIGHBOURS, PARTICLES, TABLE_VERSION, frame_bytes
+from beliefwire.field.settings import DEFAULT_BITS, NEIGHBOURS, TABLE_VERSION, frame_bytes
 from beliefwire.field.tree import MOST_LEVELS
-from beliefwire.trial.field import MOST_BOARD_FEATURES
+from beliefwire.trial.field import BOARD_PARTICLES, MOST_BOARD_FEATURES
 from bw_shared.field.node import beat_ms
 from bw_shared.field.solver import MOST_COMPONENTS
 from bw_shared.frames import BEACON, FIELD_DOWN, FIELD_UP, frame_kind, pack_frame
@@ -24,7 +24,12 @@ NEAR = list(range(11, 11 + NEIGHBOURS))
 
 
 def busiest_host(radio, size):
-    table = {"bits": DEFAULT_BITS, "method": "compact", "particles": PARTICLES, "levels": MOST_LEVELS}
+    table = {
+        "bits": DEFAULT_BITS,
+        "method": "compact",
+        "particles": BOARD_PARTICLES[size - 1],
+        "levels": MOST_LEVELS,
+    }
     table |= {"rank": 0, "near": NEAR, "path": [[n, 0, [1000] * 4] for n in range(MOST_LEVELS, 0, -1)]}
     scales = {"centre": -6000, "prior": 8000, "jump": 1000, "smooth": 100, "noise": 50, "drift": 9000}
     table |= {key: [value] * size for key, value in scales.items()}

@@ -48,14 +48,20 @@ def decode(decoder: "Decoder", dimensions: int) -> "list[Component]":
         if not shared:
             _read_later_axes(fields, dimensions, precision, outline, pieces)
         outlines.append(outline)
-        mixture += pieces or [_copy(outline, weight, 2)]
+        mixture += pieces or [Component(weight, outline.mean[:], list(map(list, outline.factor)))]
         if tail_level:
             tails.append((outline, tail_weight))
     if shared:
         base = merge_planes(outlines)
         _read_later_axes(fields, dimensions, isqrt(total), base, mixture + outlines if tails else mixture)
-    for outline, weight in tails:
-        mixture.append(_copy(outline, weight, 5))
+    outlines.clear()
+    while tails:  # emptied, since a stale pointer on the stack would keep them
+        outline, weight = tails.pop(0)
+        outline.weight = weight  # it becomes its own tail, 2.5 times as wide, since a copy would take heap
+        for row in outline.factor:
+            for column in range(len(row)):
+                row[column] = row[column] * 5 >> 1
+        mixture.append(outline)
     for component in mixture:
         component.weight = component.weight or 1
         mean = component.mean
@@ -76,12 +82,3 @@ def _read_later_axes(
         fields.later_axis(precision, base, None)
         if pieces:
             extend(base, axis, pieces)
-
-
-def _copy(source: Component, weight: int, halves: int) -> Component:
-    """With deviations `halves` / 2 times as large."""
-    factor = list(map(list, source.factor))
-    for row in factor if halves != 2 else ():
-        for column in range(len(row)):
-            row[column] = row[column] * halves >> 1
-    return Component(weight, source.mean[:], factor)
