@@ -19,7 +19,7 @@ import mpy_cross
 from beliefwire import linker
 from beliefwire.runtimes.cache import cache_root
 
-MOST_BUILDS = 64  # of about 250 kB each
+MOST_BUILDS = 64  # of about 200 kB each
 
 
 def cached_build(inputs: Iterable[str], build: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:

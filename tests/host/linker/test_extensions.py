@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from beliefwire.bench.speed import heap
 from beliefwire.extensions import VARIABLE
 from beliefwire.runtimes import WorkerError
 from support.trials import beliefwire, write_trial
@@ -52,3 +53,13 @@ def test_an_extension_keeps_its_attributes_keywords_and_assertions(folder, micro
         assert worker.call("first", {"tx": 1}) is None
         with pytest.raises(WorkerError, match="AssertionError"):
             worker.call("first", {})
+
+
+def test_a_model_that_is_left_as_written_runs_on_a_board_at_little_cost(folder, micropython, monkeypatch):
+    config = heap._anchor_config("espnow")
+    config["track"]["motion"]["kind"] = "current"
+    monkeypatch.setattr(heap, "_anchor_config", lambda _: config)
+    rewritten_bytes = heap.tracking_heap_bytes(10)[-1]
+    file = folder / "motions" / "current.py"
+    file.write_text("import bw_shared.fixed\n" + file.read_text() + "assert bw_shared.fixed.isqrt(9) == 3\n")
+    assert rewritten_bytes < heap.tracking_heap_bytes(10)[-1] < rewritten_bytes + 3000
