@@ -12,7 +12,7 @@ HOUR_S = 3600
 OVERDUE_PERIODS = 1.5
 
 _RECENT_READINGS = 50
-_ENOUGH_BENDS = 40
+_ENOUGH_BENDS = 15
 _MAD_TO_DEVIATION = 1.4826
 _CHANGING_SHARE = 0.75  # a change counts if a quarter of the motes see it
 _CHANCE_NOISES = 2  # two readings of one value often differ by this many deviations

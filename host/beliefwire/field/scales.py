@@ -17,6 +17,7 @@ _FARTHEST_JUMPS = 24
 _FARTHEST_NEWS_JUMPS = 2000  # which a mote's counts can still hold
 _WILD_SPREADS = 20
 _FIRST_WILD_SPREADS = 200  # for a mote's only reading, which no other could bear out
+_ROUNDING_SHARE = 0.05  # of the median: the spread that readings may hide by being rounded to one value
 _REGION_MOTES = 3
 _JUMP_RATIOS = np.geomspace(3, 100, 16)
 
@@ -73,6 +74,7 @@ def _ordinary(history: History, ageing: Ageing, jitter: Floats) -> tuple[Floats,
         return readings, []
     distances = np.abs(readings - np.median(known, axis=0))
     spreads = np.maximum(np.nanquantile(distances, 0.75, axis=0, method="lower"), jitter)
+    spreads = np.where(spreads > 0, spreads, _ROUNDING_SHARE * np.abs(np.median(known, axis=0)))
     limits = [[_WILD_SPREADS if len(own) > 1 else _FIRST_WILD_SPREADS] for own in history.times_s] * spreads
     is_wild = ((distances > limits) & (spreads > 0)).any(axis=1)
     if 2 * is_wild.sum() >= len(known):

@@ -107,6 +107,16 @@ def test_a_fault_code_or_a_glitch_is_left_out_and_named(tmp_path, faulty, value,
     assert f"m{faulty[-1]} was left out" in outcome.notes()[0]
 
 
+@pytest.mark.parametrize(("value", "rounds", "expected"), [(-5000, 1, 20), (-5000, 9, 20), (60, 9, 60)])
+def test_among_readings_that_are_all_rounded_to_one_value(tmp_path, value, rounds, expected):
+    recording = logged_site(
+        lambda *_: 20, lambda mote, back, _: value if not mote and back < rounds else 20, 2
+    )
+    assert moments(outcome_of(recording, tmp_path))[:, 0, 0] == pytest.approx(
+        [expected, 20, 20, 20], abs=0.01
+    )
+
+
 @pytest.mark.parametrize(
     ("readings", "expected"),
     [
