@@ -32,6 +32,21 @@ def scene(path=loop, motes_m=None, duration_s=40, times_s=None, noise_m=0.1):
     )
 
 
+def far_walk(seed, duration_s, distance_m=25):
+    """To and fro, far from a huddle of fast motes, whose ranges share an error that lasts for seconds."""
+    rng = np.random.default_rng(seed)
+    bearing, phase = rng.uniform(0, 2 * np.pi, 2)
+
+    def path(times_s):
+        angles, radii_m = bearing + 0.7 * times_s / distance_m, distance_m + 4 * np.sin(times_s / 5)
+        return np.c_[radii_m * np.cos(angles), radii_m * np.sin(angles), np.ones(len(angles))]
+
+    recording = scene(path, HUDDLE_M, times_s=np.arange(32 * duration_s) / 32, noise_m=0)
+    shared_m = 0.17 * np.sin(recording.times_s / 2 + phase)
+    recording.values[:, 0] += shared_m + rng.normal(0, 0.03, len(shared_m))
+    return recording
+
+
 def range_model(noise_m=0.1, motion="constant_velocity", speed_m_s=0.8, wander=0.1, **sensor):
     plain = SensorModel("range", 0.0, 1.0, noise_m, noise_m, 0.0, 0.0, 6, 1.0)
     return Model(

@@ -17,6 +17,7 @@ from beliefwire.reference.sensor import (
 
 MOST_NEWS_BITS = 3.0  # leaves an eighth of the particles in effect
 MOST_SOFTENING = 12
+MOST_SPAN_WIDTHS = 64
 SILENT_NEWS_BITS = 0.025
 SILENT_AGE_S = 1.0
 
@@ -51,11 +52,12 @@ class Leader:
         self, points: Floats, readings: Readings, softening: int, shift_m: Floats | float = 0.0
     ) -> Floats:
         """Up to a constant. `shift_m` is added to every distance, to see how much that would matter."""
-        widening = 2**softening
+        widening = 2 ** abs(softening)
         sensor = replace(
             self.sensor,
             noise_below=widening * self.sensor.noise_below,
             noise_above=widening * self.sensor.noise_above,
+            trust=1.0 if softening < 0 else self.sensor.trust,
         )
         total = np.zeros(len(points))
         for age_s, value in readings:
@@ -76,6 +78,16 @@ class Leader:
         below = np.hypot(sensor.noise_below, blur) + sensor.growth_below * distances
         above = np.hypot(sensor.noise_above, blur) + sensor.growth_above * distances
         return float(np.where(errors < 0, -errors / below, errors / above).min())
+
+    def span_widths(self, points: Floats, readings: Readings, softening: int) -> float:
+        """How many of the newest range's widths lie between the nearest point and the farthest."""
+        sensor = self.sensor
+        if sensor.kind != "range":
+            return 0.0
+        distances, blur = self._as_measured(points, readings[-1][0])
+        noises = np.hypot(2 ** abs(softening) * np.array([sensor.noise_below, sensor.noise_above]), blur)
+        width = (noises.sum() + (sensor.growth_below + sensor.growth_above) * distances.max()) / 2
+        return float(sensor.scale * np.ptp(distances) / width)
 
     def _as_measured(self, points: Floats, age_s: float) -> tuple[Floats, float]:
         """The distances at the time of a reading, and its blur."""

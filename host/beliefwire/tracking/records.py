@@ -73,7 +73,7 @@ _Step = tuple[
     _Frame | None,
     _Count,
     Annotated[list[_Pair], Field(min_length=1, max_length=64)],
-    Annotated[int, Field(ge=0, le=30)],
+    Annotated[int, Field(ge=-30, le=30)],
     _Frame | None,
     Annotated[list[_Signed], Field(min_length=5, max_length=7)] | None,
 ]

@@ -1,7 +1,7 @@
 """Restates a model and a site in the integers that a mote holds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from bw_shared.track.motion import VELOCITY_SHIFT
 
 DEFAULT_BITS = 200
 PARTICLES = 256
+# With less, a reading changes the belief by less than a message can carry, and no ring or arc ever forms.
+LEAST_TRUST = 0.2
 READING_UNITS = {"range": 1000, "rssi": 100}  # a mote's units in a metre, or in a dB
 
 _MIN_BITS_PER_AXIS = 24
@@ -54,6 +56,9 @@ def track_settings(
     sensor, motion = model.sensor, model.motion
     if bits < (least_bits := _MIN_BITS_PER_AXIS * motion.dimensions):
         raise InputError(f"A {motion.kind} belief needs at least {least_bits} bits, not {bits}.")
+    trust = max(sensor.trust, LEAST_TRUST)
+    # The doubt that a lower trust stands for is reported instead: a deviation goes as 1 / sqrt(trust).
+    widening = replace(model.widening, factor=model.widening.factor * math.sqrt(trust / sensor.trust))
     unit = READING_UNITS[sensor.kind]
     height_m = positions_m[:, 2].mean() if model.height_m is None else model.height_m
     site_radius_m = max(np.ptp(positions_m[:, :2], axis=0).max() / 2, _MIN_SITE_RADIUS_M)
@@ -75,7 +80,7 @@ def track_settings(
                 "growth_below_milli": round(1000 * unit * sensor.growth_below),
                 "growth_above_milli": round(1000 * unit * sensor.growth_above),
                 "tail_dof": sensor.tail_dof,
-                "trust_milli": round(1000 * sensor.trust),
+                "trust_milli": round(1000 * trust),
             },
             "motion": {
                 "kind": motion.kind,
@@ -83,7 +88,7 @@ def track_settings(
                 "velocity_time_ms": round(1000 * motion.velocity_time_s),
                 "wander_um_per_sqrt_s": round(1e6 * motion.wander_m_per_sqrt_s),
             },
-            **model.widening.as_settings(),
+            **widening.as_settings(),
         }
         for name, position_m in zip(names, positions_m, strict=True)
     ]

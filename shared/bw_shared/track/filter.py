@@ -27,6 +27,7 @@ _MISFIT = const(2 << 8)
 _TOO_MUCH_NEWS = const(3 << 14)
 _MAX_SOFTENING = const(12)
 _LITTLE_NEWS = const(400)
+_FAINT_NEWS = const(1 << 12)
 _HEARTBEAT_MS = const(1000)
 
 
@@ -53,10 +54,15 @@ class Filter:
         Returns the belief to send, or None if every receiver can predict it, and the softening that the
         readings needed.
         """
-        cloud, doubt, softening = self._update(seed, start, age_ms, readings)
+        cloud, doubt, softening, news = self._update(seed, start, age_ms, readings)
         if not cloud:
             return None, softening
-        sent = message.encode(cloud, self._settings["bits"], self._settings["method"], self._kernels, False)
+        bits, method = self._settings["bits"], self._settings["method"]
+        if method == "compact":
+            is_faint = news < _FAINT_NEWS and not softening
+            sent = message.load_method(method).encode(cloud, bits, self._kernels, False, is_faint)
+        else:
+            sent = message.encode(cloud, bits, method, self._kernels, False)
         if start:
             return Belief(self._mote, start.next_sequence(), start.sender, doubt, sent), softening
         return Belief(self._mote, 0, self._mote, doubt, sent), softening
@@ -81,8 +87,8 @@ class Filter:
 
     def _update(
         self, seed: int, start: "Belief | None", age_ms: int, readings: "list[list[int]]"
-    ) -> "tuple[Cloud | None, int, int]":
-        """The cloud to send, if any; the doubt; and the softening."""
+    ) -> "tuple[Cloud | None, int, int, int]":
+        """The cloud to send, if any; the doubt; the softening; and the news."""
         weigher = self._new_weigher()
         fresh = self._predict(weigher.particles, start, age_ms, readings[-1][1], Rng(seed))
         news, misfit, softening = _weigh(weigher, readings)
@@ -92,8 +98,8 @@ class Filter:
             doubt = self._doubt_after(start, misfit)
             predictable = news < _LITTLE_NEWS and doubt == start.doubt
             if predictable and age_ms < _HEARTBEAT_MS and len(readings) < MAX_READINGS:
-                return None, doubt, softening
-        return Cloud(points, weights, self.dimensions), doubt, softening
+                return None, doubt, softening, news
+        return Cloud(points, weights, self.dimensions), doubt, softening, news
 
     def _new_weigher(self) -> Weigher:
         particles = Particles(self._settings["particles"], self.dimensions)
@@ -131,10 +137,11 @@ class Filter:
 
 
 def _weigh(weigher: Weigher, readings: "list[list[int]]") -> "tuple[int, int, int]":
-    """Readings too sharp for the particles would leave a few of them, by luck; so soften those."""
+    """Soften readings so sharp that they would leave a few particles by luck, or miss them all."""
     softening = 0
     news, misfit = weigher.weigh(readings, softening)
-    while news > _TOO_MUCH_NEWS and softening < _MAX_SOFTENING:
-        softening += 1
+    way = -1 if weigher.is_blind() else 1  # errors that repeat are nothing beside so wide a belief
+    while (news > _TOO_MUCH_NEWS or weigher.is_blind()) and abs(softening) < _MAX_SOFTENING:
+        softening += way
         news = weigher.weigh(readings, softening)[0]
     return news, misfit, softening

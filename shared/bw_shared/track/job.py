@@ -111,6 +111,7 @@ class TrackJob(Job):
     ) -> None:
         self._prepared = self._turn_ms = None
         self._turns.lost = 0
+        self._readings.are_no_news = not belief
         self.records.append(record)
         if belief:
             self._step_ms = now_ms - began_ms

@@ -21,12 +21,17 @@ class RecentReadings:
         self._keep_ms = keep_ms
         self._steady_ms = steady_ms
         self._readings: list[Reading] = []
+        self.are_no_news = False
 
     def add(self, time_ms: int, value: int) -> None:
-        """Older readings share one error, the target's motion since. Where that is large, they mislead."""
+        """Older readings share one error, the target's motion since. Where that is large, they mislead.
+
+        Those found to be no news cannot, and without them only surprises would ever be counted.
+        """
+        oldest_ms = time_ms - (self._keep_ms if self.are_no_news else self._steady_ms)
         readings = self._readings
         readings.append(Reading(time_ms, value))
-        while len(readings) > MAX_READINGS or time_ms - readings[0].time_ms > self._steady_ms:
+        while len(readings) > MAX_READINGS or readings[0].time_ms < oldest_ms:
             del readings[0]
 
     def uncounted(self, now_ms: int) -> "list[Reading]":

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bw_shared.track.sensor import RangeSensor
 
 _MAX_WIDTH = const(1 << 27)
+_MOST_SPAN_WIDTHS = const(64)
 
 _LOG_TABLE = array("H", [(log2(513 + 2 * index) - (9 << 14) + 2) >> 2 for index in range(256)])
 
@@ -41,6 +42,8 @@ class Weigher:
     def weigh(self, readings: "list[list[int]]", softening: int) -> "tuple[int, int]":
         """Set `weights` from [age_ms, value] pairs, with the sensor's noise doubled `softening` times.
 
+        A negative `softening` doubles it as often, and trusts the readings in full.
+
         Returns the news and the misfit. The news is the Rényi divergence of order 2 from the old weights to
         the new, in Q14 bits: it bounds the KL divergence, and each bit halves the effective particle count.
         The misfit is the last reading's error at the particle that it fits best, in Q8 noise widths.
@@ -50,6 +53,11 @@ class Weigher:
         for age_ms, value in readings:
             misfit = self._add_reading(age_ms, value, softening)
         return self._log_total(0) + self._log_total(2) - 2 * self._log_total(1), misfit
+
+    def is_blind(self) -> bool:
+        """Whether the last range, wherever it fell, was an equal outlier to most particles."""
+        span_mm = max(self._distances_mm) - min(self._distances_mm)
+        return not self._sensor.logarithmic and span_mm > _MOST_SPAN_WIDTHS * max(self._widths)
 
     def release(self) -> "tuple[array[int], array[int]]":
         """The points and weights. All else is freed, even if the stack keeps a stale pointer to this."""
@@ -84,13 +92,14 @@ class Weigher:
             add_logs(expected, distances_mm, count, 1 << 10, _LOG_TABLE)
         blur = sensor.blur(deviation_mm, sum(distances_mm) // count) if deviation_mm else 0
         nearer, farther = [
-            min(isqrt((width * width << 2 * softening) + blur * blur), _MAX_WIDTH) for width in sensor.widths
+            min(isqrt((width * width << 2 * abs(softening)) + blur * blur), _MAX_WIDTH)
+            for width in sensor.widths
         ]
         least_error = measure_errors(
             distances_mm, expected, count, sensor.level(value), nearer, sensor.growths[0], farther,
             sensor.growths[1], sensor.tail_dof, misfits, self._widths,
         )  # fmt: skip
-        trust = (sensor.trust_milli << 10) // 1000
+        trust = 1 << 10 if softening < 0 else (sensor.trust_milli << 10) // 1000
         add_logs(self._costs, misfits, count, trust * (sensor.tail_dof + 1) >> 1, _LOG_TABLE)
         if sensor.growths[0] or sensor.growths[1]:
             add_logs(self._costs, self._widths, count, trust, _LOG_TABLE)

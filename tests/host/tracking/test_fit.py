@@ -65,7 +65,8 @@ def outcome_of(recording, folder, **conditions):
 @pytest.mark.parametrize("fault", SPOILED)
 def test_a_spoiled_recording_is_a_misfit_that_names_its_cause(tmp_path, fault, seed):
     make, cause, words = SPOILED[fault]
-    fit = outcome_of(replace(make(seed), truth=None), tmp_path).fit
+    codec = {"method": "kd", "bits": 400} if fault == "in a line" else {}  # compact keeps both sides
+    fit = outcome_of(replace(make(seed), truth=None), tmp_path, **codec).fit
     assert fit.is_misfit, fit
     assert [finding.cause for finding in fit.findings] == [cause], fit
     assert re.search(words, fit.findings[0].text), fit

@@ -5,8 +5,10 @@ import dataclasses
 import numpy as np
 import pytest
 
+from beliefwire.inputs.model import default_model
+from beliefwire.reference import central
 from bw_shared.airtime import airtime_us
-from support.scenes import HUDDLE_M, range_model, scene, track
+from support.scenes import HUDDLE_M, far_walk, range_model, scene, track
 from support.walks import loop
 
 pytestmark = pytest.mark.usefixtures("micropython")
@@ -85,13 +87,17 @@ def test_motes_that_hear_nothing_cannot_track(tmp_path):
 
 
 def test_on_lora_each_mote_keeps_to_one_percent_and_the_target_is_still_followed(tmp_path):
-    outcome = track(scene(duration_s=150), tmp_path, radio="lora", step_ms=100)
+    outcome, *others = (
+        track(scene(duration_s=150), tmp_path / str(seed), radio="lora", step_ms=100, seed=seed)
+        for seed in range(5)
+    )
     for number in range(1, 5):
         own = [message for message in outcome.messages if message.belief.sender == number]
         airtimes_s = [airtime_us(outcome.config["radio"], len(each.belief.to_frame())) / 1e6 for each in own]
         assert len(own) > 10
         assert np.all(np.diff([message.time_s for message in own]) >= 100 * np.array(airtimes_s[:-1]))
-    assert rmse_after_m(outcome, 30) < 2.5  # half of what the circle's centre would score
+    # A run has few beliefs, and scores 1.4 to 2.1 m by luck. With the least news going first, five score 2.6.
+    assert np.mean([rmse_after_m(each, 30) for each in (outcome, *others)]) < 2
 
 
 def test_on_lora_motes_that_all_measure_at_once_do_not_talk_over_each_other(tmp_path):
@@ -122,6 +128,26 @@ def test_a_target_fifty_metres_from_a_huddle_of_motes_is_found(tmp_path, bearing
         return np.c_[50 * np.cos(angles), 50 * np.sin(angles), np.ones(len(angles))]
 
     assert track(scene(orbit, HUDDLE_M, 25), tmp_path).accuracy.rmse_m < 3
+
+
+@pytest.mark.parametrize(
+    ("seed", "distance_m", "noise_m", "tail_dof"), [(5, 20, 0.05, 6), (6, 50, 0.02, 2), (7, 35, 0.1, 1)]
+)
+def test_a_low_trust_widens_what_is_reported_and_does_not_lose_a_far_target(
+    tmp_path, seed, distance_m, noise_m, tail_dof
+):
+    model = range_model(noise_m, tail_dof=tail_dof, trust=0.02)
+    accuracy = track(far_walk(seed, 15, distance_m), tmp_path, model, seed=seed).accuracy
+    assert accuracy.rmse_m < 1
+    assert accuracy.coverage(0.9) > 0.9
+
+
+@pytest.mark.parametrize(("seed", "distance_m"), [(1, 20), (2, 12)])
+def test_faint_readings_of_a_far_target_are_followed_as_a_float_filter_does(tmp_path, seed, distance_m):
+    recording, model = far_walk(seed, 30, distance_m), default_model("range")
+    errors_m = central.track(recording, model, 2000).means_m - recording.truth.positions_m[:, :2]
+    float_m = np.sqrt(np.mean(np.sum(errors_m[recording.times_s > 10] ** 2, axis=1)))
+    assert track(recording, tmp_path, model, seed=seed).accuracy.rmse_m < 1.6 * float_m
 
 
 def test_a_partition_heals_into_one_line_of_beliefs(tmp_path):

@@ -9,7 +9,7 @@ from beliefwire.data import recording_path
 from beliefwire.inputs.model import default_model
 from beliefwire.inputs.recording import load_tracking_recording
 from beliefwire.verification import verify
-from support.scenes import HUDDLE_M, range_model, scene
+from support.scenes import HUDDLE_M, far_walk, range_model, scene
 from support.tampering import tracked
 from support.walks import loop
 
@@ -45,6 +45,7 @@ def far_from_a_huddle():
         (signal_strength, default_model("rssi"), {"step_ms": 150}),
         (jump_and_gap, range_model(), {}),
         (far_from_a_huddle, range_model(motion="random_walk", wander=0.5), {"bits": 1000}),
+        (lambda: far_walk(6, 2, 50), range_model(0.02, tail_dof=2, trust=0.05), {}),
         (office, range_model(2, "paper", wander=1), {"method": "kd", "bits": 48}),
         (lambda: scene(duration_s=3), range_model(), {"method": "kd", "bits": 1000}),
     ],

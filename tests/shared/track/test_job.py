@@ -105,6 +105,15 @@ def test_a_mote_stays_silent_about_what_receivers_can_predict_but_not_for_long()
     assert lead(jobs, 1, 2300, value=says_nothing)
 
 
+def test_readings_that_were_no_news_are_not_displaced_before_they_count():
+    jobs = settled_jobs()
+    lead(jobs, 1, 1140)
+    for now_ms in (1150, 1450, 1750, 2050):
+        assert lead(jobs, 1, now_ms, value=90_000) is None
+    assert lead(jobs, 1, 2900)
+    assert [age_ms for age_ms, _ in jobs[1].records[-1][4]] == [1750, 1450, 1150, 850, 0]
+
+
 def test_under_a_duty_cycle_the_most_informative_mote_speaks_first_and_not_before_the_term_ends():
     jobs = settled_jobs("lora", spacing_ms=2500)
     jobs[1].on_reading(29_000, [90_000])

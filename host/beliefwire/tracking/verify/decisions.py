@@ -9,6 +9,7 @@ from beliefwire.reference.step import Leader, is_forgotten, news_bits
 from beliefwire.tracking.records import Step
 
 _MISFIT_SLACK_WIDTHS = 0.2
+_LEAST_BLIND_SPAN_WIDTHS = 0.9 * reference.MOST_SPAN_WIDTHS
 
 
 def wrong_decisions(
@@ -16,14 +17,16 @@ def wrong_decisions(
 ) -> Iterator[str]:
     """`news` is in bits, and `rounding` is the share of the weight that the mote's arithmetic could move."""
     slack_bits = 0.1 + 6 * rounding
-    if step.softening < reference.MOST_SOFTENING and news > reference.MOST_NEWS_BITS + slack_bits:
+    if abs(step.softening) < reference.MOST_SOFTENING and news > reference.MOST_NEWS_BITS + slack_bits:
         yield f"softening {step.softening} is too little: it leaves {news:.2f} bits of news"
     if step.softening:
-        sharper = news_bits(
-            prior_weights, leader.log_likelihood(points, step.float_readings(), step.softening - 1)
-        )
-        if sharper < reference.MOST_NEWS_BITS - 2 * slack_bits:
+        less = step.softening - (1 if step.softening > 0 else -1)
+        sharper = news_bits(prior_weights, leader.log_likelihood(points, step.float_readings(), less))
+        span = leader.span_widths(points, step.float_readings(), less)
+        if sharper < reference.MOST_NEWS_BITS - 2 * slack_bits and span < _LEAST_BLIND_SPAN_WIDTHS:
             yield f"softening {step.softening} was not called for: one less leaves {sharper:.2f} bits of news"
+    if step.softening < 0 and leader.span_widths(points, step.float_readings(), 0) < _LEAST_BLIND_SPAN_WIDTHS:
+        yield "it trusted its readings in full, though the belief was narrow"
     if step.sent:
         doubts = _fair_doubts(step, leader, points, rounding)
         if step.sent.doubt not in doubts:

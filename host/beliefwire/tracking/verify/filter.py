@@ -109,5 +109,6 @@ def _rounding_limit(step: Step, leader: Leader, points: Floats, weights: Floats,
     widened = replace(leader, sensor=wider).log_likelihood(points, step.float_readings(), step.softening)
     by_width = np.abs(reweigh(weights, widened - exact)[0] - weights).sum()
     by_trust = weights @ np.abs(exact - weights @ exact) * _TRUST_ROUNDING / sensor.trust
-    logarithms = math.sqrt(len(step.readings)) * sensor.trust * (sensor.tail_dof + 3) / 2
+    trust = 1.0 if step.softening < 0 else sensor.trust
+    logarithms = math.sqrt(len(step.readings)) * trust * (sensor.tail_dof + 3) / 2
     return float(weights @ np.abs(shifted - exact) + by_width + by_trust) + _TABLE_ERROR * (2 + logarithms)

@@ -28,7 +28,12 @@ _COARSEST = const(450)
 _EXACT_COARSEST = const(600)
 
 
-def encode(cloud: "Cloud", bits: int, kernels: "Kernels", widen: bool) -> bytes:
+def encode(cloud: "Cloud", bits: int, kernels: "Kernels", widen: bool, is_faint: bool = False) -> bytes:
+    """`is_faint` says that the cloud hardly differs from the message that it was drawn from.
+
+    It then gets one part: rounding several would outweigh the change, and their places and weights would
+    drift from hop to hop. And it keeps its bend however slight, which could otherwise never build up.
+    """
     bits &= ~7
     stride = cloud.dimensions + 1
     support = (1 << 33) // sum_squared_weights(cloud.rows, cloud.count * stride, stride)  # Q4 particles
@@ -37,7 +42,9 @@ def encode(cloud: "Cloud", bits: int, kernels: "Kernels", widen: bool) -> bytes:
     axes = len(mean) if widen else min(len(mean), 2)  # the parts share any others, which keeps their moments
     forecasts = _forecast_precisions(bits, whole, axes, _COARSEST if widen else _EXACT_COARSEST)
     mode = NEAREST if widen else 1 + abs(sum(mean) + sum(covariance[-1]) + covariance[0][0])
-    if len(forecasts) > 1:
+    if is_faint:
+        support <<= 8
+    elif len(forecasts) > 1:
         variances = []
         for axis in range(axes):
             variances.append(covariance[axis][axis] + (1 << 2 * cloud.shifts[axis]))
