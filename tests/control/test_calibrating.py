@@ -2,6 +2,7 @@
 
 import math
 import tomllib
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import permutations
 
@@ -10,6 +11,7 @@ import pymap3d
 import pytest
 
 from beliefwire.calibration.links import fit_links
+from beliefwire.calibration.swaps import SwappedError
 from beliefwire.errors import InputError
 from beliefwire.inputs.model import load_model
 from support.deployment import START_UTC_S
@@ -98,6 +100,21 @@ def test_on_shadowed_sites_the_slope_is_as_sure_as_stated_and_offsets_beat_assum
         errors_db += list(true_db - true_db.mean() - list(fit.sensor.mote_offsets.values()))
     assert np.sqrt(np.mean(np.square(scores))) < 1.5
     assert np.std(errors_db) < 0.7 * np.std(offsets_db)
+
+
+def test_most_swaps_show_in_the_links_and_a_true_site_seldom_looks_swapped():
+    rng, passed, caught = np.random.default_rng(2), 0, 0
+    for _ in range(20):
+        probes, places, _ = simulate(rng)
+        with suppress(SwappedError):
+            fit_links(probes, places)
+            passed += 1
+        try:
+            fit_links(probes, places | {"a0": places["a1"], "a1": places["a0"]})
+        except InputError:
+            caught += 1
+    assert caught >= 15
+    assert passed >= 19
 
 
 @pytest.mark.parametrize("site", [{"slope": 15.0}, {"shadow_db": 16.0}], ids=["rising", "scattered"])

@@ -1,33 +1,46 @@
 """Calibration on real recordings that do not ship, against the published central filter's errors."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from beliefwire.calibration.calibrate import calibrate
-from beliefwire.calibration.score import score
-from beliefwire.calibration.survey import survey_of
 from beliefwire.errors import InputError
 from beliefwire.inputs.recording import load_tracking_recording
+from support.scenes import track
 
 SHARED = Path(__file__).parents[3] / "shared"
+BLE = "ble-rectangular-without-rotation"
 
 
+@cache
+def model_of(name):
+    return calibrate(load_tracking_recording(SHARED / "recordings" / name)).model
+
+
+# The limit is 1.3 times the central filter's error for hanyang, and 1.05 times the first release's otherwise.
 @pytest.mark.parametrize(
-    ("calibration", "tracked", "yardstick_m"),
+    ("calibration", "tracked", "seed", "limit_m", "coverages"),
     [
-        ("office1", "office4", 5.39),
-        ("plaza2", "plaza2", 0.81),
-        ("labyrinth", "labyrinth", 0.13),
-        ("ble-rectangular-without-rotation", "ble-zigzagging-with-rotation", 1.82),
+        ("hanyang-nlos", "hanyang-los", 0, 0.49, (0.75, 0.99)),
+        ("hanyang-nlos", "hanyang-los", 1, 0.49, (0.75, 0.99)),
+        ("hanyang-nlos", "hanyang-nlos", 2, 1.15, (0.75, 0.99)),
+        ("office1", "office4", 0, 1.28, (0.8, 0.97)),
+        ("plaza2", "plaza2", 0, 0.84, (0.8, 0.97)),
+        ("labyrinth", "labyrinth", 0, 0.115, (0.8, 0.97)),
+        (BLE, "ble-zigzagging-with-rotation", 0, 1.69, (0.8, 0.97)),
+        (BLE, "ble-straight-03", 0, 2.29, (0.8, 0.97)),
     ],
 )
-def test_calibrated_models_beat_the_yardstick_with_honest_regions(calibration, tracked, yardstick_m):
-    model = calibrate(load_tracking_recording(SHARED / "recordings" / calibration)).model
-    result = score([survey_of(load_tracking_recording(SHARED / "recordings" / tracked))], model, 2000, 1)
-    assert result.rmse_m < yardstick_m
-    assert 0.8 <= result.coverage <= 0.97
+def test_calibrated_motes_track_well_with_honest_regions(
+    tmp_path, calibration, tracked, seed, limit_m, coverages
+):
+    recording = load_tracking_recording(SHARED / "recordings" / tracked)
+    accuracy = track(recording, tmp_path, model_of(calibration), seed=seed).accuracy
+    assert accuracy.rmse_m < limit_m
+    assert coverages[0] <= accuracy.coverage(0.9) <= coverages[1]
 
 
 @pytest.mark.parametrize("spots", [[1], [2], [3], [1, 2, 3]], ids=str)

@@ -27,6 +27,8 @@ _CALIBRATED_ON = {
     "plaza2": "plaza2",
     "labyrinth": "labyrinth",
     "ble-zigzagging-with-rotation": "ble-rectangular-without-rotation",
+    "hanyang-los": "hanyang-nlos",
+    "hanyang-nlos": "hanyang-nlos",
 }
 _OURS = "compact, 200 bits"
 _CENTRAL = "Central float filter, 4,000 particles"
@@ -68,7 +70,8 @@ def run(context: Context) -> Result:
 
 
 def _calibrate(folder: Path) -> Model:
-    return calibrate(load_tracking_recording(folder)).model
+    with without_progress():
+        return calibrate(load_tracking_recording(folder)).model
 
 
 def _score(setup: str, folder: Path, model: Model, seed: int) -> dict[str, float]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from beliefwire.api.mixture import Floats
 from beliefwire.calibration.survey import rounded
+from beliefwire.calibration.swaps import SwappedError, swap_evidence
 from beliefwire.errors import InputError
 from beliefwire.inputs.model import SCALE_LIMITS, default_model
 from beliefwire.reference.sensor import SensorModel, distance_term
@@ -26,7 +27,6 @@ _MOST_SHADOW_DB = 8.0
 _ROUNDING_DB = 0.3
 _USUAL_SLOPE, _SLOPE_SPREAD = -25.0, 10.0  # from free space's 20 dB a decade to about 40 near the ground
 _UNKNOWN = 300.0
-_SWAP_EVIDENCE = 7.0  # in nats, so odds of a thousand to one
 _MOST_SWAPPED = 16
 
 
@@ -134,11 +134,8 @@ class _Problem:
             swapped_m[list(pair)] = positions_m[list(pair[::-1])]
             evidence[pair] = self.solve(swapped_m, _SLOPE_SPREAD).evidence
         one, other = max(evidence, key=evidence.__getitem__)
-        if evidence[one, other] > best.evidence + _SWAP_EVIDENCE:
-            raise SwappedError(
-                f"The fit makes no sense unless {self._names[one]!r} and {self._names[other]!r} stand in "
-                "each other's places. Check their positions."
-            )
+        if evidence[one, other] > best.evidence + swap_evidence(len(self._names)):
+            raise SwappedError(self._names[one], self._names[other])
 
     def _posterior(self, design: Floats, slope_spread: float, board_db: float, shadow_db: float) -> _Solution:
         # The two ways of a pair share a shadow, so their errors' covariance is a 2 by 2 block.
@@ -161,7 +158,3 @@ class _Problem:
         cost += 2 * np.log(spreads).sum() + (np.log(determinants) / (1 + is_paired)).sum()
         values[:2] += level, _USUAL_SLOPE
         return _Solution(-cost / 2, values, float(np.sqrt(covariance[1, 1])), board_db, shadow_db)
-
-
-class SwappedError(InputError):
-    """Two anchors have each other's positions, which no walk can make up for."""

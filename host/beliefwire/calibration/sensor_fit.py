@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.stats import rankdata
+from scipy.stats import chi2, rankdata
 
 from beliefwire.calibration.line import Line
 from beliefwire.calibration.survey import Survey, rounded
@@ -22,6 +22,8 @@ _MIN_NOISE_SHARE = 0.1
 # Errors that repeat leave few independent ones in a recording, and a filter tuned on those few looks more
 # honest than it will be on the next. So trust may pass the independent share of readings by this factor only.
 _TRUST_LEEWAY = 2.0
+_MOST_CORRELATION = 0.999
+_OFFSET_CONFIDENCE = 0.95
 
 
 def fit_sensor(survey: Survey, line: Line, rng: np.random.Generator) -> SensorModel:
@@ -29,10 +31,11 @@ def fit_sensor(survey: Survey, line: Line, rng: np.random.Generator) -> SensorMo
     problem = _Problem(survey.part(rng.permutation(len(survey.readings))[:_MAX_READINGS]), line)
     _, parameters, tail_dof = min((problem.solve(dof) for dof in _TAIL_DOFS), key=lambda fit: fit[0])
     sensor = problem.sensor(parameters, tail_dof)
-    correlation = max(_error_correlation(survey, sensor), 0.0)
-    independent_share = (1 - correlation) / (1 + correlation)
-    trust = min(max(_TRUST_LEEWAY * independent_share, MIN_TRUST), 1.0)
-    return replace(sensor, trust=round(trust, 2))
+    ranks = _error_ranks(survey, sensor)
+    offsets = _real_offsets(survey, sensor, _independent_share(survey, ranks))
+    own_share = _independent_share(survey, _unshared(survey, ranks))
+    trust = min(max(_TRUST_LEEWAY * own_share, MIN_TRUST), 1.0)
+    return replace(sensor, trust=round(trust, 2), mote_offsets=offsets)
 
 
 def residuals(survey: Survey, sensor: SensorModel) -> NDArray[np.float64]:
@@ -43,17 +46,58 @@ def residuals(survey: Survey, sensor: SensorModel) -> NDArray[np.float64]:
     return np.asarray(survey.readings - expected - mote_offsets[recording.mote_indices])
 
 
-def _error_correlation(survey: Survey, sensor: SensorModel) -> float:
-    """Rank correlation between one mote's consecutive errors, measured in widths."""
+def independent_readings(survey: Survey, sensor: SensorModel) -> float:
+    """How many readings the survey is worth, given how its errors repeat."""
+    return len(survey.readings) * _independent_share(survey, _error_ranks(survey, sensor))
+
+
+def _widths(survey: Survey, sensor: SensorModel) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    return (
+        sensor.noise_below + sensor.growth_below * survey.distances_m,
+        sensor.noise_above + sensor.growth_above * survey.distances_m,
+    )
+
+
+def _error_ranks(survey: Survey, sensor: SensorModel) -> NDArray[np.float64]:
+    """Of the errors measured in widths, centred on zero."""
     errors = residuals(survey, sensor)
-    below = sensor.noise_below + sensor.growth_below * survey.distances_m
-    above = sensor.noise_above + sensor.growth_above * survey.distances_m
+    below, above = _widths(survey, sensor)
+    return np.asarray(rankdata(errors / np.where(errors < 0, below, above)) - (len(errors) + 1) / 2)
+
+
+def _unshared(survey: Survey, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Less what the reading before foretells, if another mote took it.
+
+    An error that the motes share looks like another path. No distrust undoes it, so widening must cover it.
+    """
+    before = np.r_[0.0, ranks[:-1] * (np.diff(survey.recording.mote_indices) != 0)]
+    return np.asarray(ranks - before * (ranks @ before) / (before @ before or 1.0))
+
+
+def _independent_share(survey: Survey, ranks: NDArray[np.float64]) -> float:
+    """From the correlation between one mote's consecutive errors."""
     by_mote = np.argsort(survey.recording.mote_indices, kind="stable")
-    ranks = rankdata(errors / np.where(errors < 0, below, above))[by_mote] - (len(errors) + 1) / 2
+    ranks = ranks[by_mote]
     same_mote = np.diff(survey.recording.mote_indices[by_mote]) == 0
     if not same_mote.any() or not ranks.any():
-        return 0.0
-    return float(np.mean((ranks[1:] * ranks[:-1])[same_mote]) / np.mean(ranks**2))
+        return 1.0
+    correlation = np.clip(
+        np.mean((ranks[1:] * ranks[:-1])[same_mote]) / np.mean(ranks**2), 0, _MOST_CORRELATION
+    )
+    return float((1 - correlation) / (1 + correlation))
+
+
+def _real_offsets(survey: Survey, sensor: SensorModel, independent_share: float) -> dict[str, float]:
+    """None, if errors that last would give offsets as large by chance.
+
+    Among motes that stand close together, a few centimetres of chance turn the whole of the next track.
+    """
+    recording = survey.recording
+    widths = np.mean(_widths(survey, sensor), axis=0)
+    precisions = np.bincount(recording.mote_indices, widths**-2, len(recording.mote_names))
+    offsets = np.array([sensor.mote_offsets.get(name, 0.0) for name in recording.mote_names])
+    by_chance = chi2.ppf(_OFFSET_CONFIDENCE, max(int(np.count_nonzero(precisions)) - 1, 1))
+    return sensor.mote_offsets if independent_share * precisions @ offsets**2 > by_chance else {}
 
 
 class _Problem:

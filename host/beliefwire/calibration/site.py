@@ -1,15 +1,16 @@
 """A trial's model from a measurement on site: the links between anchors, and a walk if there was one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from beliefwire.calibration.calibrate import Calibration, calibrate
 from beliefwire.calibration.clock_offset import Offset, estimate_offset
-from beliefwire.calibration.links import LinkFit, SwappedError, fit_links
+from beliefwire.calibration.links import LinkFit, fit_links
 from beliefwire.calibration.measurement import Measurement
 from beliefwire.calibration.survey import MIN_READINGS
+from beliefwire.calibration.swaps import SwappedError
 from beliefwire.errors import InputError
 from beliefwire.inputs.model import Model, default_model, load_model
 from beliefwire.inputs.recording import TrackingRecording, Truth
@@ -51,7 +52,8 @@ def fit_site(
         notes.append(f"Only the walk was used. {str(error).split('. ')[0]}.")
     if truth_path:
         walk = _walk(trial, anchors, measurement, truth_path, ahead_s, before, notes)
-        return _with_walk(walk, before, links, notes)
+        fit = calibrate(walk, before.motion.kind, known_offsets=links.sensor.mote_offsets if links else None)
+        return SiteFit(fit.model, links, fit, notes)
     assert links
     if links.slope_error > _VAGUE_SLOPE_DB:
         notes.append(
@@ -97,19 +99,3 @@ def _walk(
     if not known.all():
         notes.append(f"{np.sum(~known)} of {len(rows)} readings fall where the path is unknown.")
     return recording(rows[known], truth)
-
-
-def _with_walk(walk: TrackingRecording, before: Model, links: LinkFit | None, notes: list[str]) -> SiteFit:
-    """The links' offsets are taken out first, so the walk's are drawn towards them rather than to zero."""
-    known_db = links.sensor.mote_offsets if links else {}
-    boards_db = np.array([known_db.get(name, 0.0) for name in walk.mote_names])
-    fit = calibrate(
-        replace(walk, values=walk.values - boards_db[walk.mote_indices, None]), before.motion.kind
-    )
-    sensor = fit.model.sensor
-    offsets = {
-        name: round(float(board_db) + sensor.mote_offsets.get(name, 0.0), 3)
-        for name, board_db in zip(walk.mote_names, boards_db, strict=True)
-    }
-    model = fit.model.model_copy(update={"sensor": replace(sensor, mote_offsets=offsets)})
-    return SiteFit(model, links, replace(fit, model=model), notes)

@@ -29,10 +29,14 @@ def print_summary(calibration: Calibration, console: Console) -> None:
     )
     facts.add_row("Tails", f"{sensor.tail_dof} degrees of freedom, trust {sensor.trust:.2f}")
     facts.add_row("Motion", ", ".join(movement))
+    widening = calibration.model.widening
+    facts.add_row(
+        "Spread", f"reported {widening.factor:g} times as wide, with a floor of {widening.floor_m:g} m"
+    )
     facts.add_row(
         "Check",
-        f"on this same recording, a central filter errs by {score.rmse_m:.2f} m RMS and its 90% region "
-        f"holds the truth {score.coverage:.0%} of the time",
+        f"on this same recording, emulated motes err by {score.rmse_m:.2f} m RMS and their 90% region "
+        f"holds the truth {score.coverage(widening):.0%} of the time",
     )
     console.print(facts, _residual_table(calibration, unit))
     for note in calibration.notes:

@@ -1,90 +1,103 @@
-"""Run the filter to choose how lively the motion is and how far each reading is trusted."""
+"""Choose among a few models by how closely the motes track with each."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from beliefwire.calibration.motion_fit import livelier
-from beliefwire.calibration.score import Score, score
+from beliefwire.calibration.score import Score, score, stretches_of
 from beliefwire.calibration.survey import Survey
-from beliefwire.inputs.model import MIN_TRUST, Model
+from beliefwire.calibration.widening_fit import WANTED_COVERAGE
+from beliefwire.emulator.session import Conditions
+from beliefwire.inputs.model import Model, default_model
 from beliefwire.progress import with_progress
-from beliefwire.reference.motion import MotionModel
+from beliefwire.runtimes import open_runtime
+from beliefwire.tracking.settings import LEAST_TRUST
+from beliefwire.tracking.widening import Widening
 
-# The motes' messages widen a belief a little, which adds about eight points to this filter's coverage.
-WANTED_COVERAGE = 0.82
-_COVERAGE_LUCK = 0.05  # between two passes of the filter over one recording
 # Margin on the motion and rate of turning, to try in order. The next run may be faster than this one, and too
 # calm a model loses the target, so even the first has a margin.
-_LIVELINESS = ((1.4, 1), (1.4, 3), (2.8, 3))
-_BISECTIONS = 4
-_TRUST_SPAN = 16
+_LIVELINESS = ((1.4, 2), (2.8, 3), (5.6, 3))
+_TRUST_STEP = 2.0
 # A smaller gain in error than this is within the luck of one run.
 _REAL_GAIN = 0.97
-_FEW_PARTICLES, _MANY_PARTICLES = 400, 1000
-_STRETCHES = 3
-_STRETCH_READINGS = 1500
+# A model that has under this share of the default's error on a sample beats it on the rest too.
+_CLEAR_GAIN = 0.6
+_SAMPLE_READINGS, _SAMPLE_PARTS = 2400, 2
+_CHECK_READINGS, _CHECK_PARTS = 10_000, 3
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Choice:
     model: Model
     score: Score
-
-    @property
-    def is_honest(self) -> bool:
-        return self.score.coverage >= WANTED_COVERAGE - _COVERAGE_LUCK
+    is_default: bool
 
 
-def tune(survey: Survey, model: Model, seed: int) -> Attempt:
-    """The most accurate variant of `model` whose 90% region holds the truth; failing that, the nearest."""
-    stretches = _stretches(survey)
-    particle_count = _FEW_PARTICLES if len(survey.readings) > 2 * _STRETCH_READINGS else _MANY_PARTICLES
-    motions = list(dict.fromkeys(livelier(model.motion, *liveliness) for liveliness in _LIVELINESS))
-
-    def attempt(motion: MotionModel, trust: float) -> Attempt:
-        changes = {"motion": motion, "sensor": replace(model.sensor, trust=trust)}
-        candidate = model.model_copy(update=changes)
-        return Attempt(candidate, score(stretches, candidate, particle_count, seed))
-
-    attempts = (_most_trusting(attempt, motion, model.sensor.trust) for motion in motions)
-    remaining = with_progress(attempts, "Trying motion models", len(motions))
-    best = next(remaining)
-    for each in remaining:
-        if not best.is_honest:
-            best = max(best, each, key=lambda tried: tried.score.coverage)
-        elif each.is_honest and each.score.rmse_m < _REAL_GAIN * best.score.rmse_m:
-            best = each
-        else:
-            break
-    return best
+def tune(survey: Survey, fitted: Model, seed: int) -> Choice:
+    """The most accurate variant of `fitted`, or the default model if that is more accurate still."""
+    search = _Search(survey, fitted, seed)
+    stages = (search.start, search.try_motions, search.try_less_trust, search.check, search.face_default)
+    for stage in with_progress(stages, "Trying models on emulated motes", len(stages)):
+        stage()
+    return Choice(search.best, search.checked(search.best), search.best is search.default)
 
 
-def _most_trusting(
-    attempt: Callable[[MotionModel, float], Attempt], motion: MotionModel, ceiling: float
-) -> Attempt:
-    """The highest trust, up to `ceiling`, that gives the wanted coverage."""
-    first = attempt(motion, ceiling)
-    if first.score.coverage >= WANTED_COVERAGE:
-        return first
-    least = max(ceiling / _TRUST_SPAN, MIN_TRUST)
-    low, high, trusts, coverages = least, ceiling, [], []
-    for _ in range(_BISECTIONS):
-        trusts.append(math.sqrt(low * high))
-        coverages.append(attempt(motion, trusts[-1]).score.coverage)
-        low, high = (trusts[-1], high) if coverages[-1] >= WANTED_COVERAGE else (low, trusts[-1])
-    # One unlucky pass misleads a bisection, so the answer comes from a line through all of them.
-    slope, intercept = np.polyfit(np.log(trusts), coverages, 1)
-    crossing = (WANTED_COVERAGE - intercept) / slope if slope < 0 else math.log(low)
-    return attempt(motion, round(math.exp(np.clip(crossing, math.log(least), math.log(ceiling))), 3))
+class _Search:
+    def __init__(self, survey: Survey, fitted: Model, seed: int) -> None:
+        self._conditions = Conditions(seed=seed, runtime=open_runtime().name)
+        self._sample = stretches_of(survey, _SAMPLE_READINGS, _SAMPLE_PARTS)
+        self._most = stretches_of(survey, _CHECK_READINGS, _CHECK_PARTS)
+        self._scores: dict[tuple[str, int], Score] = {}
+        self._motions = [livelier(fitted.motion, *liveliness) for liveliness in _LIVELINESS]
+        sensor = replace(fitted.sensor, trust=max(fitted.sensor.trust, LEAST_TRUST))
+        self.best = fitted.model_copy(update={"motion": self._motions[0], "sensor": sensor})
+        self.default = default_model(sensor.kind).model_copy(update={"reach_m": fitted.reach_m})
 
+    def start(self) -> None:
+        self._sampled(self.best)
 
-def _stretches(survey: Survey) -> list[Survey]:
-    """The whole survey if it is short, or else a few stretches spread along it, to bound the time."""
-    count = len(survey.readings)
-    if count <= _STRETCHES * _STRETCH_READINGS:
-        return [survey]
-    starts = np.linspace(0, count - _STRETCH_READINGS, _STRETCHES).astype(int)
-    return [survey.part(slice(start, start + _STRETCH_READINGS)) for start in starts]
+    def try_motions(self) -> None:
+        for motion in self._motions[1:]:
+            if motion != self.best.motion and not self._adopt(_REAL_GAIN, motion=motion):
+                break
+
+    def try_less_trust(self) -> None:
+        """More is never tried: errors that repeat would reward it on one walk, and punish it on the next."""
+        trust = round(self.best.sensor.trust / _TRUST_STEP, 2)
+        if trust >= LEAST_TRUST and self._sampled(self.best).coverage(Widening()) < WANTED_COVERAGE:
+            self._adopt(1.0, sensor=replace(self.best.sensor, trust=trust))
+
+    def check(self) -> None:
+        self.checked(self.best)
+
+    def face_default(self) -> None:
+        """Before the whole fit yields to the default, parts of it do."""
+        best, default = self.best, self.default
+        if self._sampled(best).rmse_m < _CLEAR_GAIN * self._sampled(default).rmse_m:
+            return
+        line = {name: getattr(best.sensor, name) for name in ("offset", "scale", "mote_offsets")}
+        candidates = (
+            best,
+            best.model_copy(update={"motion": default.motion}),
+            best.model_copy(update={"motion": default.motion, "sensor": replace(default.sensor, **line)}),
+            default,
+        )
+        self.best = next(m for m in candidates if self.checked(m).rmse_m <= self.checked(default).rmse_m)
+
+    def checked(self, model: Model) -> Score:
+        return self._score(model, self._most)
+
+    def _sampled(self, model: Model) -> Score:
+        return self._score(model, self._sample)
+
+    def _score(self, model: Model, stretches: list[Survey]) -> Score:
+        key = repr(model), len(stretches)  # their number tells the sample from the check, where they differ
+        if key not in self._scores:
+            self._scores[key] = score(stretches, model, self._conditions)
+        return self._scores[key]
+
+    def _adopt(self, error_share: float, **changes: object) -> bool:
+        candidate = self.best.model_copy(update=changes)
+        is_better = self._sampled(candidate).rmse_m < error_share * self._sampled(self.best).rmse_m
+        if is_better:
+            self.best = candidate
+        return is_better

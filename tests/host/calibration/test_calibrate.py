@@ -4,17 +4,21 @@ import pytest
 from beliefwire.calibration.calibrate import calibrate
 from beliefwire.calibration.line import fit_line
 from beliefwire.calibration.motion_fit import fit_motion
-from beliefwire.calibration.score import score
+from beliefwire.calibration.score import stretches_of
 from beliefwire.calibration.sensor_fit import fit_sensor
 from beliefwire.calibration.survey import survey_of
+from beliefwire.calibration.swaps import refuse_swaps
 from beliefwire.calibration.tuning import tune
+from beliefwire.calibration.widening_fit import fit_widening
 from beliefwire.data import recording_path
 from beliefwire.errors import InputError
-from beliefwire.inputs.model import Model, model_text
+from beliefwire.inputs.model import Model, default_model, model_text
 from beliefwire.inputs.recording import load_tracking_recording
 from beliefwire.reference.motion import MotionModel
 from beliefwire.reference.sensor import SensorModel
-from support.walks import noisy_ranges, write_walk
+from support import sites
+from support.scenes import far_walk, range_model, scene, track
+from support.walks import loop, noisy_ranges, write_walk
 
 LONG_S = np.arange(4000) / 8
 SHORT_S = np.arange(200) / 8
@@ -81,17 +85,62 @@ def test_motion_comes_from_the_true_path(tmp_path):
     assert drunk.wander_m_per_sqrt_s == pytest.approx(0.5, rel=0.1)
 
 
-def test_tuning_distrusts_an_overconfident_sensor(tmp_path):
+def test_an_overconfident_sensor_is_reported_honestly_on_the_next_walk(tmp_path):
     survey = survey_of(walk(tmp_path, times_s=np.arange(300) / 8))
     model = Model(
         sensor=SensorModel("range", 0, 1, 0.08, 0.08, 0, 0, 20, 1.0),
         motion=MotionModel("constant_velocity", 0.7, 10, 0.1),
         height_m=1.0,
     )
-    tuned = tune(survey, model, 0).model
-    other = survey_of(walk(tmp_path, seed=1))
-    assert score([other], model, 500, 1).coverage < 0.7
-    assert 0.8 < score([other], tuned, 500, 1).coverage < 0.97
+    choice = tune(survey, model, 0)
+    tuned = choice.model.model_copy(update={"widening": fit_widening(choice.score, 300)})
+    other = walk(tmp_path, seed=1)
+    assert track(other, tmp_path / "before", model).accuracy.coverage(0.9) < 0.7
+    assert 0.8 < track(other, tmp_path / "after", tuned).accuracy.coverage(0.9) < 0.97
+
+
+@pytest.mark.parametrize("fault", ["sluggish", "blunt", "biased"])
+def test_no_model_is_chosen_that_tracks_worse_than_the_default(tmp_path, fault):
+    recording = scene(duration_s=20)
+    fitted = {
+        "sluggish": range_model(speed_m_s=0.005, wander=0.001),
+        "blunt": range_model(noise_m=8),
+        "biased": range_model(mote_offsets={"m0": 3, "m1": -3}),
+    }[fault]
+    choice = tune(survey_of(recording), fitted, 0)
+    default_m = track(recording, tmp_path / "default", default_model("range")).accuracy.rmse_m
+    assert track(recording, tmp_path / "chosen", choice.model).accuracy.rmse_m <= default_m
+    assert choice.is_default or fault != "biased"
+
+
+def test_a_walk_far_from_a_huddle_with_lasting_errors_calibrates_the_next(tmp_path):
+    result = calibrate(far_walk(seed=0, duration_s=30))
+    assert not result.model.sensor.mote_offsets
+    for seed, distance_m in ((1, 20), (2, 12)):
+        recording = far_walk(seed, 25, distance_m)
+        accuracy = track(recording, tmp_path / str(seed), result.model, seed=seed).accuracy
+        # One round of ranges that err by 3 cm, over 2.1 m, gives the bearing to about a seventieth.
+        assert accuracy.rmse_m < distance_m / 70 + 0.15
+        assert accuracy.coverage(0.9) > 0.75
+
+
+@pytest.mark.parametrize(("kind", "count", "seed"), [("range", 6, 1), ("range", 9, 2), ("rssi", 8, 3)])
+def test_motes_in_each_others_places_are_named(kind, count, seed):
+    recording = sites.walk(seed, kind, count=count, duration_s=120)
+    refuse_swaps(survey_of(recording))
+    with pytest.raises(InputError, match="'a1' and 'a4' stand in each other's places"):
+        calibrate(sites.swapped(recording, 0, 3))
+
+
+@pytest.mark.parametrize(("climb_m", "is_noted"), [(0.1, False), (2, True)])
+def test_a_height_that_varies_is_stated(climb_m, is_noted):
+    recording = scene(lambda t: loop(t) + np.outer(t / 8, [0, 0, climb_m]), duration_s=8)
+    assert any("height varies from 1.0" in note for note in calibrate(recording).notes) == is_noted
+
+
+def test_days_between_readings_leave_little_to_emulate():
+    survey = survey_of(scene(times_s=np.arange(5000) * 170.0))
+    assert 10 < sum(len(each.readings) for each in stretches_of(survey, 2400, 2)) < 50
 
 
 def test_a_still_target_with_perfect_ranges_gives_a_usable_model(tmp_path):
@@ -127,8 +176,8 @@ def test_too_few_readings_are_refused(tmp_path):
         calibrate(walk(tmp_path, times_s=np.arange(20.0)))
 
 
-def test_one_office_walk_calibrates_the_next():
+def test_one_office_walk_calibrates_the_next(tmp_path):
     model = calibrate(load_tracking_recording(recording_path("office1"))).model
-    result = score([survey_of(load_tracking_recording(recording_path("office3")))], model, 1000, 0)
-    assert result.rmse_m < 4.88  # A central filter with a symmetric likelihood.
-    assert 0.8 <= result.coverage <= 0.97
+    accuracy = track(load_tracking_recording(recording_path("office3")), tmp_path, model).accuracy
+    assert accuracy.rmse_m < 1.05 * 3.07  # A central filter with a symmetric likelihood has 4.88.
+    assert 0.8 <= accuracy.coverage(0.9) <= 0.97
