@@ -9,10 +9,12 @@ import numpy as np
 
 from beliefwire.control.watch import Contact, Watch
 from beliefwire.errors import InputError
-from beliefwire.live.picture import TRAIL_S, Data, Fit, Held, belief_picture, mote_row
+from beliefwire.live.picture import TRAIL_S, Data, Held, belief_picture, fit_picture, mote_row
 from beliefwire.runs.run import Run
 from beliefwire.runs.truth import load_truth
+from beliefwire.tracking.fit.of_run import judge_run
 from beliefwire.tracking.steps import leading_messages, sent_messages
+from beliefwire.tracking.widening import Widening
 
 _TIME = attrgetter("time_s")
 _SLIDER_ROUNDING_S = 0.001
@@ -25,15 +27,16 @@ class Finished:
         work = run.entries("reading", "step")
         if not work:
             raise InputError(f"{run.folder} holds no readings yet. Collect the anchors' logs first.")
-        self.fit: Fit | None = None
         self._manifest = run.manifest
         self._filled_s = {entry.mote.number: entry.time_s for entry in reversed(run.entries("log_full"))}
         self._span_s = work[0].time_s, work[-1].time_s
         self._truth = load_truth(run.folder)
         messages = sent_messages(run) if run.manifest.job == "track" else []
+        leading = leading_messages(messages)
+        self._fit = fit_picture(judge_run(run, leading)) if run.manifest.job == "track" else None
         self._track = [
-            Held(each.time_s, each.belief.sender, each.belief.message, tuple(each.bounds))
-            for each in leading_messages(messages)
+            Held(each.time_s, each.belief, tuple(each.bounds), Widening.of(each.entry.config["track"]))
+            for each in leading
         ]
         self._contacts: dict[int, list[Contact]] = {mote.number: [] for mote in run.manifest.motes}
         if not self._follow_gateway(run):
@@ -52,7 +55,7 @@ class Finished:
             "title": self._manifest.title,
             "state": f"Finished run ({self._manifest.source})",
             "is_amiss": False,
-            "fit": self.fit,
+            "fit": self._fit,
             "time_s": now_s,
             "span_s": self._span_s,
             "motes": [

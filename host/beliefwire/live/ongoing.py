@@ -14,11 +14,13 @@ from beliefwire.control.health import Claim, Health
 from beliefwire.control.ledger import Ledger, check_name
 from beliefwire.control.messages import Status
 from beliefwire.errors import InputError
-from beliefwire.live.picture import TRAIL_S, Data, Fit, Held, belief_picture, mote_row
+from beliefwire.live.picture import TRAIL_S, Data, Held, belief_picture, mote_row, overheard_fit
 from beliefwire.live.standing import Report, Standing
+from beliefwire.tracking.fit.evidence import Site
 from beliefwire.tracking.records import float_leader
 from beliefwire.tracking.settings import Box
 from beliefwire.tracking.steps import held_in_turn
+from beliefwire.tracking.widening import Widening
 from beliefwire.trial import Trial, load_trial
 from beliefwire.trial.snapshot import MoteSetup, Setup
 from beliefwire.usb.clock import HostClock, host_clock, using_clock
@@ -61,7 +63,6 @@ class Ongoing:
         self._ordering = threading.Lock()
         self._order: tuple[str, str] | None = None
         self._report = Report()
-        self.fit: Fit | None = None
         self._is_open = False
         self._started_s = 0.0  # earlier beliefs may be another run's
         self._open()
@@ -122,13 +123,14 @@ class Ongoing:
             and mote.number in contacts
             and _may_have(mote, contacts[mote.number].status)
         }
+        track = self._track(setup, senders)
         ended = "Stopped" if health.wanted_run_tag() == STOPPED else "No gateway" if blindness else ""
         state, is_amiss = ("Unknown, without the gateway", True) if blindness else standing.headline(run)
         return {
             "title": setup.title,
             "state": state,
             "is_amiss": is_amiss,
-            "fit": self.fit,
+            "fit": overheard_fit(_site(setup, senders), track) if track else None,
             "run": run,
             "time_s": now_s,
             "motes": [
@@ -142,7 +144,7 @@ class Ongoing:
                 )
                 for mote in trial.motes
             ],
-            "belief": belief_picture(self._track(setup, senders), now_s, ended),
+            "belief": belief_picture(track, now_s, ended),
             "alerts": [*([] if going else trial.setup.warnings), *filter(None, [blindness])],
             "command": standing.verdict(blindness),
         }
@@ -169,7 +171,7 @@ class Ongoing:
             and belief.sender in senders
         ]
         held = [offers[index] for index in held_in_turn(offers)]
-        return [Held(time_s, belief.sender, belief.message, bounds) for time_s, belief, _ in held]
+        return [Held(time_s, belief, bounds, Widening.of(config["track"])) for time_s, belief, _ in held]
 
     def _open(self) -> None:
         """Each command goes by the trial file as it then stands, as `radio` would."""
@@ -226,6 +228,11 @@ class Ongoing:
             self._order, self._report = None, replace(report, command=command, utc_s=self._clock.utc_s())
         said = report.failing(report.failures)
         self._say("\n".join([*said.lines, said.headline]))
+
+
+def _site(setup: Setup, senders: dict[int, MoteSetup]) -> Site:
+    settings = {mote.name: mote.config["track"] for mote in senders.values()}
+    return Site.of(settings, setup.job_settings["box_centre_m"])
 
 
 def _notes(error: BaseException) -> tuple[str, ...]:

@@ -80,7 +80,7 @@ def test_go_yields_to_a_restart_and_to_a_log_that_will_fill_and_to_a_lost_gatewa
     field.is_connected = True
     assert page.wait(1)[1] == "The gateway is back. Press Stop again."
 
-    field.do(1, "board.firmware._recorder.flash._room_bytes = 9000")
+    field.do(1, "board.firmware._recorder.flash.room_bytes = 9000")
     assert page.press("rollcall")[1] == "NO-GO"
     assert list(page.marks) == ["a1"] and page.marks["a1"][0] == "no-go"
     assert page.marks["a1"][1].startswith("log fills in")
@@ -104,3 +104,12 @@ def test_a_page_opened_after_an_interrupted_start_finds_out_who_is_running(field
     assert page.wait(0)[0] == "0 of 4 motes confirmed running walk"
     assert page.wait(80)[0] == f"{list(runs.values()).count('walk')} of 4 motes confirmed running walk"
     assert page.states == {name: "running" if run else "stopped" for name, run in runs.items()}
+
+
+@pytest.mark.parametrize(("beacon", "fits"), [((20, 20), None), ((220, 20), False)])
+def test_a_run_under_way_shows_a_misfit_but_never_an_all_clear(field, beacon, fits):
+    page = open_page(field, SQUARE, beacon=beacon, **TEN_PERCENT)
+    page.press("start", "walk")
+    page.wait(30)
+    assert page.picture["fit"]["fits"] is fits
+    assert ("out of range" in page.picture["fit"]["headline"]) == (fits is False)

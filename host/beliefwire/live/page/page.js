@@ -76,7 +76,7 @@ function showFit(fit) {
   if (!fit) return;
   setLines("fit-headline", "span", [fit.headline]);
   setLines("fit-lines", "div", fit.lines);
-  byId("fit").classList.toggle("alarm", !fit.fits);
+  byId("fit").classList.toggle("alarm", fit.fits === false);
 }
 
 function refuse(text) {
@@ -95,7 +95,7 @@ function freeze(reason) {
       ...picture,
       state: "Unknown",
       is_amiss: true,
-      fit: picture.fit?.fits ? null : picture.fit,
+      fit: picture.fit?.fits === false ? picture.fit : null,
       belief: belief && { ...belief, outdated: "Frozen", age_s: null },
       motes: picture.motes.map((mote) => ({ ...mote, state: "unknown", silent_s: null })),
       command: { ...command, ...doubt },
