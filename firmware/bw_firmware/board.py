@@ -132,11 +132,11 @@ class Board:
             log_full=flash.full,
         )
 
-    def vitals(self) -> "tuple[int, int, int, int]":
+    def vitals(self) -> "tuple[int, int, int, int, int]":
         mote = self.mote
         is_sensing = self._clock.now_ms() < mote.sensed_ms + _STEADY_MS
         bits = self._crashed | LOG_FULL * self._recorder.flash.full | SENSING * is_sensing
-        return self.power.battery_mv() or 0, bits, mote.sent, mote.aired_ms
+        return self.power.battery_mv() or 0, bits, mote.sent, mote.aired_ms, self._recorder.flash.room_bytes
 
     def changed_config(self, config: "dict[str, Any]", message: bytes) -> "dict[str, Any] | None":
         from bw_firmware.settings import changed_config

@@ -25,18 +25,18 @@ class FlashLog:
         # Many boots leave hundreds of files: too many to list at once, or for littlefs to look each one up.
         for entry in os.ilistdir(self._folder):
             self.size_bytes += entry[3] if len(entry) > 3 else os.stat(self._folder + "/" + entry[0])[6]
-        self._room_bytes = self._measure_room()
+        self.room_bytes = self._measure_room()
         self.full = self.is_nearly_full()
 
     def is_nearly_full(self) -> bool:
-        return self._room_bytes < _LAST_RECORDS_BYTES
+        return self.room_bytes < _LAST_RECORDS_BYTES
 
     def write(self, now_ms: int, line: bytes) -> None:
         if self.full:
             return
         self._waiting.append(line)
         self._waiting_bytes += len(line)
-        self._room_bytes -= len(line)
+        self.room_bytes -= len(line)
         if self.due_ms is None:
             self.due_ms = now_ms + _FLUSH_MS
         if self._waiting_bytes >= _FLUSH_BYTES:
@@ -67,7 +67,7 @@ class FlashLog:
         if self._part_bytes >= _FILE_BYTES:
             self._part += 1
             self._part_bytes = 0
-            self._room_bytes = self._measure_room()  # files take more than their length
+            self.room_bytes = self._measure_room()  # files take more than their length
 
     def _measure_room(self) -> int:
         filesystem = os.statvfs(self._folder)

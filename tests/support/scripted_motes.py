@@ -11,7 +11,6 @@ def placed_trial(folder, anchors=3):
     path = folder / "trial.toml"
     create_trial(path, "espnow", "esp32", anchors=anchors)
     copy_trial(path, path)
-    path.write_text(path.read_text().replace("hours = 3.0", "hours = 0.5"))  # which 4 MB of flash can log
     return load_trial(path)
 
 

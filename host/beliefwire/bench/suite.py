@@ -9,6 +9,7 @@ from pathlib import Path
 from beliefwire.bench.context import Context, Result
 from beliefwire.report.page import Section, write_page
 from beliefwire.report.plots import styled, to_svg
+from beliefwire.storage import write_durably
 
 BENCHMARKS = ["speed", "paper", "handoff", "tracking", "codebook", "field", "scale"]
 
@@ -30,9 +31,9 @@ def run_suite(names: list[str], context: Context, folder: Path) -> list[Section]
             for section in results[name].sections:
                 if section.figure:
                     slug = re.sub(r"\W+", "-", section.title.lower()).strip("-")
-                    (folder / f"{name}-{slug}.svg").write_bytes(to_svg(section.figure))
+                    write_durably(folder / f"{name}-{slug}.svg", to_svg(section.figure))
             sections = [section for result in results.values() for section in result.sections]
             text = json.dumps(figures | {key: result.figures for key, result in results.items()}, indent=1)
-            (folder / "bench.json").write_text(text + "\n", encoding="utf-8")
+            write_durably(folder / "bench.json", (text + "\n").encode())
             write_page(folder / "bench.html", "Benchmarks", _NOTE, {}, sections)
     return sections

@@ -9,6 +9,7 @@ from beliefwire.campaign.checks import CHECKS
 from beliefwire.campaign.handoff import hops, recovery_us, rivalries
 from beliefwire.campaign.scenario import Scenario
 from beliefwire.campaign.trace import Trace
+from beliefwire.storage import write_durably
 
 
 class Tally:
@@ -62,5 +63,5 @@ def timeline(scenario: Scenario, trace: Trace) -> Iterator[str]:
 def write_logs(trace: Trace, folder: Path) -> None:
     for mote, seen in trace.motes.items():
         printed = "".join(line for life in seen.lives for _, line in life.printed)
-        (folder / f"{mote}-console.log").write_bytes(printed.encode())
-        (folder / f"{mote}-flash.log").write_bytes(seen.stored_log.encode())
+        write_durably(folder / f"{mote}-console.log", printed.encode())
+        write_durably(folder / f"{mote}-flash.log", seen.stored_log.encode())

@@ -102,7 +102,7 @@ def stop(trial: Path, port: str | None, tries: int) -> None:
     help="Also measure the beacon while it is carried for this many seconds.",
 )
 @click.option(
-    "--truth", type=click.Path(path_type=Path), help="The last walk's path: GPX, or CSV with time_s,x_m,y_m."
+    "--truth", type=click.Path(path_type=Path), help="The last walk's path: GPX, or CSV in degrees or metres."
 )
 @truth_ahead_option
 @click.option("--from", "folder", type=click.Path(path_type=Path), help="Fit this earlier measurement again.")

@@ -1,5 +1,6 @@
 """Writes a codebook run's tables, summary and report."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from beliefwire.codebook import figures
@@ -9,6 +10,7 @@ from beliefwire.report.plots import styled
 from beliefwire.runs.folder import write_summary, write_tables
 from beliefwire.runs.results import Results
 from beliefwire.runs.run import Run
+from beliefwire.runs.traffic import forwarding
 
 _NO_REPORTS = (
     "No reading came after the codebook, so none was sent as an index. "
@@ -69,11 +71,17 @@ def _decoded(outcome: Outcome) -> Section:
 def _traffic(outcome: Outcome) -> Section:
     motes = len(outcome.learners)
     rows = [("For each mote", "Frames", "Payload bits", "Bits with header and seal", "Airtime (s)")]
-    for label, each in ("Learning", outcome.learning), ("Reporting indices", outcome.reporting):
+    counts = Counter(entry.mote.number for entry in outcome.readings).values()
+    raw = forwarding(
+        outcome.shares[-1].start.config["radio"], counts, RAW_VALUE_BITS // 8 * len(outcome.features)
+    )
+    for label, each in (
+        ("Learning", outcome.learning),
+        ("Reporting indices", outcome.reporting),
+        ("Forwarding raw readings in full frames, one hop (estimated)", raw),
+    ):
         bits = f"{each.payload_bits / motes:,.0f}", f"{each.bits / motes:,.0f}"
         rows.append((label, f"{each.frames / motes:,.1f}", *bits, f"{each.airtime_s / motes:,.3f}"))
-    raw_bits = RAW_VALUE_BITS * outcome.counts.size / motes
-    rows.append(("Every raw reading, one hop (estimated)", "", f"{raw_bits:,.0f}", "", ""))
     text = f"Learning counts every round and every retry. A raw value is taken as {RAW_VALUE_BITS} bits."
     return Section("Bits and airtime", text, table=rows)
 

@@ -13,6 +13,7 @@ from beliefwire.collecting.sorting import Sorted
 from beliefwire.runs.manifest import MoteEntry
 from beliefwire.runs.records import Record
 from beliefwire.runs.run import Run
+from beliefwire.usb.console_signs import diagnose
 from beliefwire.wording import few_lines
 
 
@@ -73,7 +74,8 @@ def _left_out(found: Sorted, names: dict[int, str]) -> Iterator[str]:
         whose = ", ".join(names.get(mote, f"mote {mote}") for mote in sorted(counts))
         yield f"Kept in raw/ only, {counts.total():,} record(s) of {whose}: {reason}"
     for path in found.recordless:
-        yield f"A port printed other text, but no record: see {path}"
+        ailment = diagnose(path.read_bytes()) or ""
+        yield f"A port printed other text, but no record: see {path}. {ailment}".strip()
 
 
 def _gaps(mote: MoteEntry, records: list[Record]) -> Iterator[str]:

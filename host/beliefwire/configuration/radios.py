@@ -82,10 +82,8 @@ def resized_radio(radio: dict[str, Any], header_bytes: int, payload_bits: int) -
         raise InputError(f"At {payload_bits} bits, {_in_trial_terms(str(error))}.") from error
 
 
-def board_radio(
-    section: RadioSection, region: str | None, frame_bytes: int, site: tuple[float, float] | None = None
-) -> dict[str, Any]:
-    """Refuses what breaks the region's limits, saying what would fit. `site` is a latitude and longitude."""
+def board_radio(section: RadioSection, region: str | None, frame_bytes: int) -> dict[str, Any]:
+    """Refuses what breaks the region's limits, saying what would fit."""
     if (excess := frame_bytes + SEAL_BYTES - MAX_AIR_BYTES[section.kind]) > 0:
         raise InputError(f"the message does not fit one {section.kind} frame; take {8 * excess} off its bits")
     radio: dict[str, Any] = {"kind": section.kind, "max_frame_bytes": frame_bytes, "duty_ppm": None}
@@ -94,8 +92,6 @@ def board_radio(
         power = {"power_quarter_dbm": int(4 * section.power_dbm)} if has_power else {}
         return radio | {"channel": section.channel} | power
     assert region, "a trial file with LoRa has a region"
-    if site and _is_in_japan(*site) and region.startswith("AS923") and region != "AS923-JP":
-        raise InputError('the site is in Japan, where LoRa must listen first: set region = "AS923-JP"')
     frequency_mhz, bandwidth_khz = USUAL_CHANNELS[region]
     radio |= section.model_dump(include={"sf", "coding_rate", "antenna_dbi"}) | {
         "power_dbm": int(section.power_dbm) if has_power else usual_power_dbm(region),
@@ -119,9 +115,10 @@ def describe_radio(radio: dict[str, Any]) -> str:
     return f"LoRa {band} SF{radio['sf']}, with {duty}"
 
 
-def _is_in_japan(latitude: float, longitude: float) -> bool:
+def lacks_japans_plan(radio: dict[str, Any], latitude: float, longitude: float) -> bool:
     south, north, west, east = _JAPAN
-    return south <= latitude <= north and west <= longitude <= east
+    is_general = radio.get("region", "").startswith("AS923") and radio["region"] != "AS923-JP"
+    return is_general and south <= latitude <= north and west <= longitude <= east
 
 
 def _in_trial_terms(complaint: str) -> str:

@@ -1,6 +1,5 @@
 """Judges each mote by its latest evidence. The roll call, Start and the live page share this judgement."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Flag, auto
@@ -11,8 +10,7 @@ from beliefwire.control.ledger import NamedRun
 from beliefwire.control.messages import Status, as_stored
 from beliefwire.control.watch import LOST_CALLS, Watch, report_gap_s
 from beliefwire.trial import Mote, Trial
-from beliefwire.trial.plan import blank_room_bytes, estimate, readings_per_s
-from beliefwire.usb.ports import VIRTUAL_VARIABLE
+from beliefwire.trial.plan import estimate, readings_per_s
 from bw_shared.control.protocol import (
     CRASHED,
     LOG_FULL,
@@ -30,7 +28,6 @@ _STALE_GAPS = 3
 _LEAST_LEFT_S = 600.0  # a run that outlasts its plan still needs room
 _LOW_CHARGE = 0.2  # the most that a lithium cell is taken to hold under LOW_MV
 _FIRST_READING_S = 10.0  # beside two of its periods; a restarted mote is deaf for some seconds
-_VIRTUAL_FLASH_BYTES = 4 << 20
 _GATEWAYS_LOSS = "what it overhears is kept only while `live` runs"
 
 
@@ -167,7 +164,7 @@ class Health:
         spent_s = 0 if status.run_tag == STOPPED else now_s - reported_s
         lasts_s = max(self._estimates[mote.number].log_lasts_s(room_bytes) - spent_s, 0)
         left_s = self._left_s(now_s)
-        if lasts_s >= left_s * _share_of_flash(mote):
+        if lasts_s >= left_s:
             return
         mark, text = f"log fills in {span(lasts_s)}", f"its log has room for about {span(lasts_s)}"
         if is_gateway:
@@ -186,10 +183,3 @@ class Health:
         is_followed = sum(bool(each.bits & SENSING) for each in statuses if each) >= ENOUGH_HEARERS
         text = "it has no readings of the beacon; bring that within its reach"
         return Trouble("no readings", text, Claim.GO if is_followed else Claim.GO | Claim.RUNNING)
-
-
-def _share_of_flash(mote: Mote) -> float:
-    """A virtual board that stands for one with more flash is asked to last for less, in proportion."""
-    if not os.environ.get(VIRTUAL_VARIABLE):
-        return 1.0
-    return blank_room_bytes(_VIRTUAL_FLASH_BYTES) / blank_room_bytes(mote.board.flash_mb << 20)

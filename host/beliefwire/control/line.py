@@ -7,6 +7,7 @@ from beliefwire.runs.records import Record, scan
 from beliefwire.trial import Trial
 from beliefwire.usb.capture import LATE_S, CaptureWriter
 from beliefwire.usb.clock import HostClock
+from beliefwire.usb.console_signs import diagnose
 from beliefwire.usb.ports import PortError, close_port, list_ports, open_port, require_ports
 
 NOT_CONNECTED = "The gateway is not connected."
@@ -14,6 +15,7 @@ FIND_S = 15.0  # a running board prints its status every 10 s
 
 _SEARCH_S = 0.5
 _MOST_BYTES = 1 << 16
+_DIAGNOSED_BYTES = 4096
 
 
 class Line(Protocol):
@@ -39,6 +41,7 @@ class _Port:
         self._capture: CaptureWriter | None = None
         self._read_s = clock.utc_s()
         self._rest = b""
+        self.last_printed = b""
 
     def write(self, data: bytes) -> None:
         self._serial.write(data)
@@ -54,6 +57,7 @@ class _Port:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._capture = self._capture or CaptureWriter(self._folder)
             self._capture.write(data, self._read_s, is_late)
+        self.last_printed = (self.last_printed + data)[-_DIAGNOSED_BYTES:]
         lines, _, self._rest = (self._rest[-_MOST_BYTES:] + data).rpartition(b"\n")
         return [item for _, item in scan(lines) if isinstance(item, Record)]
 
@@ -101,8 +105,7 @@ class SerialLine:
             if self._found:
                 return
             self._clock.sleep(0.02)
-        silence = "{} prints no records: press its reset button, or flash it."
-        findings = [self._findings.get(device, silence.format(device)) for device in devices]
+        findings = [self._findings.get(device) or self._silence(device) for device in devices]
         raise PortError(" ".join([NOT_CONNECTED, *findings]))
 
     def write(self, data: bytes) -> None:
@@ -135,6 +138,12 @@ class SerialLine:
     def close(self) -> None:
         while self._ports:
             self._ports.popitem()[1].close()
+
+    def _silence(self, device: str) -> str:
+        ailment = device in self._ports and diagnose(self._ports[device].last_printed)
+        return f"{device} prints no records" + (
+            f". {ailment}" if ailment else ": press its reset button, or flash it."
+        )
 
     def _search(self) -> None:
         self._searched_s = self._clock.utc_s()

@@ -66,6 +66,7 @@ def open_scene(
             stand = mote.position_m[:2] if mote.position_m else (x_m, y_m)
             spec = BoardSpec(
                 chip=mote.board.chip,
+                flash_mb=mote.board.flash_mb,
                 wiring=mote.board.table(),
                 place=walker if mote.role == "beacon" else stand,
                 tag=walker if mote.sensor and mote.sensor["kind"] != "beacon_rssi" else None,

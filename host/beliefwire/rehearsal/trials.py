@@ -9,6 +9,7 @@ import tomlkit
 
 from beliefwire.inputs.text import read_text
 from beliefwire.rehearsal.walker import write_waypoints
+from beliefwire.storage import write_durably
 from beliefwire.trial import Trial, load_trial
 from beliefwire.virtual.site import Point
 
@@ -28,7 +29,7 @@ def copy_trial(source: Path, target: Path) -> None:
         for entry, mote in zip(entries, trial.motes, strict=True):
             if mote.name in ring_m:
                 entry["x_m"], entry["y_m"] = ring_m[mote.name]
-    target.write_text(tomlkit.dumps(document), encoding="utf-8")
+    write_durably(target, tomlkit.dumps(document).encode())
 
 
 def load_placed(path: Path) -> Trial:
@@ -55,7 +56,7 @@ def change_radio(path: Path, kind: str) -> None:
 def _edit(path: Path, name: str, table: dict[str, object]) -> None:
     document = tomlkit.parse(read_text(path, 1))
     document[name] = table
-    path.write_text(tomlkit.dumps(document), encoding="utf-8")
+    write_durably(path, tomlkit.dumps(document).encode())
 
 
 def _ring_m(trial: Trial) -> dict[str, Point]:

@@ -10,6 +10,7 @@ from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment, GPXWaypoint
 
 from beliefwire.inputs.gpx import Degrees
 from beliefwire.runs.folder import write_table
+from beliefwire.storage import write_durably
 from beliefwire.virtual.site import Point
 
 _PACE_M_S = 1.0
@@ -50,14 +51,14 @@ def write_track(stem: Path, fixes_m: Mapping[float, Point], origin: Degrees | No
     document, track = GPX(), GPXTrack()
     track.segments.append(GPXTrackSegment(points))
     document.tracks.append(track)
-    stem.with_suffix(".gpx").write_text(document.to_xml(), encoding="utf-8")
+    write_durably(stem.with_suffix(".gpx"), document.to_xml().encode())
     return stem.with_suffix(".gpx")
 
 
 def write_waypoints(path: Path, places_m: Mapping[str, Point], origin: Degrees) -> None:
     document = GPX()
     document.waypoints += [GPXWaypoint(*_degrees(each, origin), name=name) for name, each in places_m.items()]
-    path.write_text(document.to_xml(), encoding="utf-8")
+    write_durably(path, document.to_xml().encode())
 
 
 def _degrees(place_m: Point, origin: Degrees) -> Degrees:

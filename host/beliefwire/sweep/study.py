@@ -83,7 +83,8 @@ def score(study: Study, case: Case, code: str) -> tuple[Case, Scores]:
     with TemporaryDirectory(prefix="beliefwire-") as scratch, without_progress():
         replay(study.recording, study.model, case.bits, case.method, conditions, Path(scratch), radio=radio)
         outcome = read_outcome(open_run(Path(scratch)))
-        summary = outcome.summary() | {"misfit": int(outcome.fit.is_misfit)}
+        summary = outcome.summary()
+        summary["misfit"] = int(outcome.fit.is_misfit)
     summary["airtime_s"] = summary["traffic"]["beliefs"]["airtime_s"]
     return case, {key: summary[key] for key in SCORES}
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from beliefwire.configuration.radios import describe_radio
+from beliefwire.configuration.radios import describe_radio, lacks_japans_plan
 from beliefwire.errors import InputError
 from beliefwire.trial.jobs import JOBS
 from beliefwire.trial.parts import Mote, Traffic, record_bytes
@@ -17,7 +17,7 @@ _USABLE_CHARGE = 0.8
 _NOT_FOR_LOGS_BYTES = 0x200000 + 600_000  # MicroPython; then our files, in whole blocks, and the spare room
 _FLASH_PER_LOG_BYTE = 9 / 8  # a file ends just past 32 KiB, and so takes nine blocks of 4 KiB
 _DWM1001_PERIOD_MS = 100
-_STATUS_BYTES_PER_S = 16
+_STATUS_BYTES_PER_S = 19
 _SYNC_PERIOD_S = 16
 _COUNTER = 1 << 36
 
@@ -46,8 +46,12 @@ class Plan:
 
 
 def check_limits(trial: Trial) -> None:
-    """Loading a trial has checked its channel, power and longest frame. This checks the rate it asks for."""
+    """Loading a trial has checked its channel, power and longest frame. This checks its place and rate."""
     radio, beacon_ms = trial.radio, trial.file.beacon_ms
+    if trial.origin and lacks_japans_plan(radio, *trial.origin):
+        raise InputError(
+            f'{trial.path}: the site is in Japan, where LoRa must listen first: set region = "AS923-JP"'
+        )
     least_ms = period_ms(radio, HEADER_BYTES)
     if beacon_ms >= least_ms or not any(mote.role == "beacon" for mote in trial.motes):
         return

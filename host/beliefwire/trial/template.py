@@ -12,12 +12,17 @@ from beliefwire.boards.catalogue import find_board, is_board_file
 from beliefwire.configuration.radios import REGION_CHOICES, USUAL_CHANNELS, usual_power_dbm
 from beliefwire.errors import InputError
 from beliefwire.inputs.toml import check
+from beliefwire.storage import write_durably
 from beliefwire.trial.jobs import JOBS, TRIAL_SCHEMA
 from beliefwire.trial.key import create_key
+from beliefwire.trial.plan import estimate
 from beliefwire.trial.roster import roster_path
-from beliefwire.trial.trial import resolve
+from beliefwire.trial.trial import Trial, resolve
 from bw_shared.airtime import period_ms
 from bw_shared.frames import HEADER_BYTES
+
+_USUAL_HOURS = 3.0
+_SHARE_OF_LOG = 0.7  # the rest is for setting up and calibrating
 
 
 def create_trial(
@@ -63,8 +68,13 @@ def create_trial(
         raise InputError(f"LoRa needs --region: {REGION_CHOICES}. There is no default.")
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = check(tomllib.loads(template.render(choices, beacon_ms=1000)), TRIAL_SCHEMA, str(path))
-    beacon_ms = 1000 * math.ceil(period_ms(resolve(draft, path).radio, HEADER_BYTES) / 1000)
+    choices |= {"beacon_ms": 1000, "hours": _USUAL_HOURS}
+
+    def draft() -> Trial:
+        return resolve(check(tomllib.loads(template.render(choices)), TRIAL_SCHEMA, str(path)), path)
+
+    choices["beacon_ms"] = 1000 * math.ceil(period_ms(draft().radio, HEADER_BYTES) / 1000)
+    logged_hours = min(each.log_hours for each in estimate(draft()).motes if each.mote.role == "anchor")
+    choices["hours"] = min(_USUAL_HOURS, float(f"{_SHARE_OF_LOG * logged_hours:.2g}"))
     create_key(path)
-    with path.open("x", encoding="utf-8") as file:
-        file.write(template.render(choices, beacon_ms=beacon_ms))
+    write_durably(path, template.render(choices).encode())

@@ -58,7 +58,7 @@ class Bench:
         """A board that is powered and plugged in: blank, or with MicroPython and no files."""
         spec = spec or BoardSpec()
         mac = spec.mac or f"02:be:11:ef:00:{len(self._boards) + 1:02x}"
-        flash = Flash(self._folder / f"{mac.replace(':', '')}.flash", spec.chip)
+        flash = Flash(self._folder / f"{mac.replace(':', '')}.flash", spec.chip, spec.flash_mb)
         if micropython:
             flash.write(CHIPS[spec.chip].image_offset, synthetic_image(spec.chip))
         board = Board(spec, mac, flash, self._shared)

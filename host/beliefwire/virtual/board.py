@@ -12,7 +12,7 @@ from typing import Any
 from beliefwire.virtual import banners
 from beliefwire.virtual.air import Air
 from beliefwire.virtual.bootloader import SLIP_END, SYNC_START, BootloaderServer, BootloaderSession
-from beliefwire.virtual.image import FILESYSTEM_OFFSET, FLASH_BYTES, Flash
+from beliefwire.virtual.image import FILESYSTEM_OFFSET, Flash
 from beliefwire.virtual.processor import Connections, Processor
 from beliefwire.virtual.site import Point
 from beliefwire.virtual.spec import BoardSpec
@@ -131,7 +131,7 @@ class Board:
             "mac": self.mac,
             "wiring": self.spec.wiring,
             "ticks_offset_ms": self.spec.ticks_offset_ms,
-            "flash": [str(self.flash.path), FILESYSTEM_OFFSET, FLASH_BYTES],
+            "flash": [str(self.flash.path), FILESYSTEM_OFFSET, self.flash.path.stat().st_size],
             "cause": cause,
             "battery_mv": self._battery_mv(),
         }

@@ -7,7 +7,6 @@ from operator import xor
 from pathlib import Path
 from typing import NamedTuple
 
-FLASH_BYTES = 4 << 20
 FILESYSTEM_OFFSET = 0x200000
 
 _MAGIC = 0xE9
@@ -51,11 +50,11 @@ def _program(image_id: int, segment: bytes) -> bytes:
 class Flash:
     """The file outlives the board's processes, as a flash chip outlives a power cut."""
 
-    def __init__(self, path: Path, chip: str) -> None:
+    def __init__(self, path: Path, chip: str, size_mb: int) -> None:
         self.path = path
         self._chip = CHIPS[chip]
         if not path.exists():
-            path.write_bytes(b"\xff" * FLASH_BYTES)
+            path.write_bytes(b"\xff" * (size_mb << 20))
 
     def write(self, offset: int, data: bytes) -> None:
         with self.path.open("r+b") as file:

@@ -29,5 +29,6 @@ class BoardSpec:
     """How long it ignores input after its port opens."""
     reboots_on_open: bool = False
     reboots_on_close: bool = False
+    flash_mb: int = 4
     boot_held: bool = False
     """Its BOOT pin is low, so every reset ends in the bootloader."""

@@ -34,10 +34,9 @@ if TYPE_CHECKING:
 
     class Owner(Protocol):
         mote: Any
-        _recorder: Any
 
-        def vitals(self) -> "tuple[int, int, int, int]":
-            """The battery in mV or 0, the status bits, and this boot's frames sent and their ms on air."""
+        def vitals(self) -> "tuple[int, int, int, int, int]":
+            """Battery mV or 0, the status bits, this boot's frames and their ms on air, the log's room."""
 
         def changed_config(self, config: "dict[str, Any]", message: bytes) -> "dict[str, Any] | None":
             """As this settings message would leave it, or None if the message is unsound."""
@@ -133,7 +132,7 @@ class Control(Job):
 
     def _status(self, now_ms: int) -> bytes:
         owner, sensor = self._owner, self._config.get("sensor") or {}
-        battery_mv, bits, sent, aired_ms = owner.vitals()
+        battery_mv, bits, sent, aired_ms, room_bytes = owner.vitals()
         gap_ms = self._config.get("beacon_ms", 0) if "beacon" in sensor else sensor.get("period_ms", 0)
         if 0 <= owner.mote.sensed_ms > now_ms - _MISSED_READINGS * gap_ms:  # a slow sensor is not a dead one
             bits |= SENSING
@@ -144,7 +143,7 @@ class Control(Job):
             self._config["radio"]["max_frame_bytes"],
             sent & 0xFFFF,
             aired_ms >> 4 & 0xFFFF,
-            min(max(owner._recorder.flash._room_bytes >> 10, 0), 0xFFFF),
+            min(max(room_bytes >> 10, 0), 0xFFFF),
         )
 
     def _reply(self, now_ms: int, kind: int, ticket: int, body: bytes) -> None:

@@ -110,6 +110,7 @@ def test_only_the_trials_own_chips_and_settings_get_into_the_run(bench, add, tri
     assert "3 record(s) of a1: they are from a chip that this trial did not flash" in said
     assert "3 record(s) of a2: their configuration differs from the trial's in seed" in said
     assert "A port printed other text, but no record" in said
+    assert "The board browned out" in said
 
 
 def test_a_busy_port_gets_its_remedy_and_is_taken_once_free(bench, add, trial, out):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from beliefwire.errors import InputError
+from beliefwire.trial import create_trial, load_trial
 from beliefwire.trial.plan import make_plan
 from support.trials import beliefwire, make_trial, write_trial
 
@@ -68,3 +69,12 @@ def test_a_day_too_long_for_log_or_battery_is_warned_of(tmp_path):
     assert not make_plan(make_trial(tmp_path, hours=0.5)).warnings
     log, battery = make_plan(make_trial(tmp_path, hours=20)).warnings
     assert "log fills" in log and "a1" in log and "battery runs out" in battery
+
+
+@pytest.mark.parametrize("job", ["track", "field", "codebook"])
+@pytest.mark.parametrize(("radio", "board"), [("espnow", "esp32"), ("lora", "t3"), ("lora", "heltec-v3")])
+def test_a_new_trials_anchors_can_log_its_hours(tmp_path, radio, board, job):
+    create_trial(tmp_path / "trial.toml", radio, board, "EU868", job=job)
+    trial = load_trial(tmp_path / "trial.toml")
+    anchors = [each for each in make_plan(trial).motes if each.mote.role == "anchor"]
+    assert 0.5 < trial.file.hours < min(each.log_hours for each in anchors)

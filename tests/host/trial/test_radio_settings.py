@@ -2,9 +2,9 @@
 
 import pytest
 
-from beliefwire.configuration.radios import RadioSection, board_radio
 from beliefwire.errors import InputError
 from beliefwire.trial import load_trial
+from beliefwire.trial.plan import make_plan
 from support.trials import beliefwire, make_trial
 
 # From LoRaMac-node's RegionAS923.c: each plan's offset from 923.2 MHz in kHz, and its dBm EIRP.
@@ -35,14 +35,18 @@ def test_each_plan_of_as923_has_its_own_channels_and_power(tmp_path, region):
             radio(**unlawful)
 
 
-def test_a_site_in_japan_needs_japans_plan():
-    section = RadioSection(kind="lora")
+def test_a_site_in_japan_needs_japans_plan_to_send_but_not_to_be_opened(tmp_path):
+    def trial(region, latitude, longitude):
+        site = {"latitude": latitude, "longitude": longitude}
+        return make_trial(tmp_path, region=region, radio={"kind": "lora"}, site=site, beacon_ms=10_000)
+
     for site in ((35.68, 139.77), (26.21, 127.68), (43.06, 141.35)):  # Tokyo, Naha, Sapporo
-        assert board_radio(section, "AS923-JP", 30, site)
+        assert make_plan(trial("AS923-JP", *site))
+        opened = trial("AS923", *site)
         with pytest.raises(InputError, match="AS923-JP"):
-            board_radio(section, "AS923", 30, site)
+            make_plan(opened)
     for site in ((25.03, 121.56), (1.35, 103.82)):  # Taipei, Singapore
-        assert board_radio(section, "AS923", 30, site)
+        assert make_plan(trial("AS923", *site))
 
 
 @pytest.mark.parametrize(("power_dbm", "quarters"), [(8.5, 34), (2, 8), (14, 56), (20, 80), (None, None)])

@@ -21,6 +21,8 @@ __all__ = ["RECORDS", "SETTINGS", "check", "summary"]
 
 SETTINGS = Settings
 
+_HEAP_BYTES = 2 << 20
+
 
 def check(run: Run, runtime: Runtime) -> list[Check]:
     shares = read_shares(run)
@@ -31,7 +33,7 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
     for entry in run.entries("diffused"):
         if not code.is_todays(entry):
             sources.pieces(entry)  # traces them, as the rerun would have
-    with runtime.start(guest_path("rerun_codebook")) as worker:
+    with runtime.start_with_room(guest_path("rerun_codebook"), _HEAP_BYTES) as worker:
         rerun = Rerun(worker, runtime.name, sources, in_float).check(todays)
     if beyond_holes:
         rerun.notes.append(f"{beyond_holes:,} record(s) follow a hole in a log, and cannot be repeated")

@@ -106,7 +106,7 @@ def _check_snapshots(
             else:
                 findings = ranges.explain(measured, fixes, sample.only(locating), suspects, is_suspect)
     in_reach = anchors_in_reach(site, readings, sample.times_s)
-    if (is_heard := in_reach.any(axis=1)).any():
+    if (is_heard := np.asarray(in_reach.any(axis=1))).any():
         findings += check_twins(site, sample.only(is_heard), in_reach[is_heard], alike)
     return findings
 
