@@ -76,7 +76,7 @@ def _ordinary(history: History, ageing: Ageing, jitter: Floats) -> tuple[Floats,
     spreads = np.maximum(np.nanquantile(distances, 0.75, axis=0, method="lower"), jitter)
     spreads = np.where(spreads > 0, spreads, _ROUNDING_SHARE * np.abs(np.median(known, axis=0)))
     limits = [[_WILD_SPREADS if len(own) > 1 else _FIRST_WILD_SPREADS] for own in history.times_s] * spreads
-    is_wild = ((distances > limits) & (spreads > 0)).any(axis=1)
+    is_wild = np.asarray(((distances > limits) & (spreads > 0)).any(axis=1))
     if 2 * is_wild.sum() >= len(known):
         return readings, []
     return np.where(is_wild[:, None], np.nan, readings), np.flatnonzero(is_wild).tolist()

@@ -36,6 +36,7 @@ SPOILED = {
     "misplaced": (lambda seed: sites.misplaced(walk(seed), 2, angle=seed), "anchor", "Anchor a3 "),
     "swapped": (lambda seed: sites.swapped(walk(seed, count=6), 0, 2), "anchor", "a1 and a3 change places"),
     "in a line": (lambda seed: sites.beside_a_line(seed, 3 + seed % 3), "geometry", "mirror image"),
+    "nearly in a line": (lambda seed: sites.beside_a_line(seed, crooked_m=0.1), "geometry", "mirror image"),
     "fast": (lambda seed: walk(seed, speed_m_s=12, width_m=60), "speed", "about (9|1[0-4])"),
     "leaving": (
         lambda seed: walk(seed, "rssi", bend=sites.leaving(6), duration_s=60),
@@ -65,8 +66,7 @@ def outcome_of(recording, folder, **conditions):
 @pytest.mark.parametrize("fault", SPOILED)
 def test_a_spoiled_recording_is_a_misfit_that_names_its_cause(tmp_path, fault, seed):
     make, cause, words = SPOILED[fault]
-    codec = {"method": "kd", "bits": 400} if fault == "in a line" else {}  # compact keeps both sides
-    fit = outcome_of(replace(make(seed), truth=None), tmp_path, **codec).fit
+    fit = outcome_of(replace(make(seed), truth=None), tmp_path).fit
     assert fit.is_misfit, fit
     assert [finding.cause for finding in fit.findings] == [cause], fit
     assert re.search(words, fit.findings[0].text), fit
@@ -90,6 +90,12 @@ def test_a_sensor_a_few_percent_off_is_only_noted(tmp_path):
     fit = outcome_of(misread(walk(5, width_m=60), 1.06), tmp_path).fit
     assert fit.fits
     assert "about 1.06 times" in fit.findings[0].text
+
+
+@pytest.mark.parametrize("seed", [11, 12])
+def test_a_belief_that_keeps_one_side_of_a_line_is_a_misfit(tmp_path, seed):
+    fit = outcome_of(sites.beside_a_line(seed, 3 + seed % 3), tmp_path, method="kd", bits=400).fit
+    assert fit.is_misfit and "cannot tell the track from its mirror image" in fit.findings[0].text
 
 
 def test_a_belief_that_keeps_both_sides_of_a_line_says_so(tmp_path):

@@ -8,6 +8,9 @@ from beliefwire.tracking.fit.evidence import Beliefs, Flags, Site, distances_m
 
 _MOST_AMBIGUOUS_SHARE = 0.25
 _LEAST_SITE_RADIUS_M = 0.1
+# A belief this much wider across the line than along it, and than the site, is two places and not one.
+_SPLIT_RATIO, _SPLIT_RADII = 3.0, 0.2
+_LINE_BREADTH = 0.05  # of its length
 _REMEDY = "Keep three or more within reach, and move one well off the line through the others."
 
 
@@ -26,7 +29,8 @@ def check_twins(site: Site, beliefs: Beliefs, in_reach: Flags, noise: float) -> 
     anchors_m, shares = site.anchors_m, in_reach / in_reach.sum(axis=1, keepdims=True)
     centres_m = shares @ anchors_m[:, :2]
     about_m = anchors_m[:, :2] - centres_m[:, None]
-    normals = np.linalg.eigh(np.einsum("km,kmi,kmj->kij", shares, about_m, about_m))[1][..., 0]
+    extents_m2, directions = np.linalg.eigh(np.einsum("km,kmi,kmj->kij", shares, about_m, about_m))
+    normals, is_thin = directions[..., 0], extents_m2[:, 0] <= _LINE_BREADTH**2 * extents_m2[:, 1]
     away_m = beliefs.means_m - centres_m
     mirrored_m = beliefs.means_m - 2 * (away_m * normals).sum(axis=1, keepdims=True) * normals
 
@@ -42,13 +46,16 @@ def check_twins(site: Site, beliefs: Beliefs, in_reach: Flags, noise: float) -> 
     is_ambiguous = is_left_out(mirrored_m) | is_left_out(centres_m - away_m)
     if is_ambiguous.mean() <= _MOST_AMBIGUOUS_SHARE:
         aside_m = site.radius_m * normals
-        if look_alike(centres_m + aside_m, centres_m - aside_m).mean() <= _MOST_AMBIGUOUS_SHARE:
+        if (is_thin | look_alike(centres_m + aside_m, centres_m - aside_m)).mean() <= _MOST_AMBIGUOUS_SHARE:
             return []
         text = (
             "The anchors that read stand in a line, and cannot tell its sides apart. The belief covers "
-            f"both, so its mean lies between them. {_REMEDY}"
+            f"both the target and its mirror image, so the track runs between them. {_REMEDY}"
         )
-        return [Finding("geometry", text, is_misfit=False)]
+        across_m2 = np.einsum("ki,kij,kj->k", normals, beliefs.covariances_m2, normals)
+        along_m2 = beliefs.covariances_m2.trace(axis1=1, axis2=2) - across_m2
+        is_split = across_m2 > np.maximum(_SPLIT_RATIO**2 * along_m2, (_SPLIT_RADII * site.radius_m) ** 2)
+        return [Finding("geometry", text, is_misfit=bool(is_split.mean() > _MOST_AMBIGUOUS_SHARE))]
     count = int(np.median(in_reach[is_ambiguous].sum(axis=1)))
     why = f"only {count} read at once" if count < 3 else "seen from the target, they stand in a line"
     text = (
