@@ -1,11 +1,11 @@
 """Choose among a few models by how closely the motes track with each."""
 
+import math
 from dataclasses import dataclass, replace
 
 from beliefwire.calibration.motion_fit import livelier
 from beliefwire.calibration.score import Score, score, stretches_of
 from beliefwire.calibration.survey import Survey
-from beliefwire.calibration.widening_fit import WANTED_COVERAGE
 from beliefwire.emulator.session import Conditions
 from beliefwire.inputs.model import Model, default_model
 from beliefwire.progress import with_progress
@@ -15,8 +15,9 @@ from beliefwire.tracking.widening import Widening
 
 # Margin on the motion and rate of turning, to try in order. The next run may be faster than this one, and too
 # calm a model loses the target, so even the first has a margin.
-_LIVELINESS = ((1.4, 2), (2.8, 3), (5.6, 3))
+_LIVELINESS = ((1.4, 1.4), (2.8, 2), (5.6, 2))
 _TRUST_STEP = 2.0
+_OVERCONFIDENT_COVERAGE = 0.8
 # A smaller gain in error than this is within the luck of one run.
 _REAL_GAIN = 0.97
 # A model that has under this share of the default's error on a sample beats it on the rest too.
@@ -47,8 +48,10 @@ class _Search:
         self._sample = stretches_of(survey, _SAMPLE_READINGS, _SAMPLE_PARTS)
         self._most = stretches_of(survey, _CHECK_READINGS, _CHECK_PARTS)
         self._scores: dict[tuple[str, int], Score] = {}
-        self._motions = [livelier(fitted.motion, *liveliness) for liveliness in _LIVELINESS]
         sensor = replace(fitted.sensor, trust=max(fitted.sensor.trust, LEAST_TRUST))
+        # Errors that last look like a velocity, so the less the trust, the sooner that should be forgotten.
+        haste = 1 / math.sqrt(sensor.trust)
+        self._motions = [livelier(fitted.motion, margin, haste * turning) for margin, turning in _LIVELINESS]
         self.best = fitted.model_copy(update={"motion": self._motions[0], "sensor": sensor})
         self.default = default_model(sensor.kind).model_copy(update={"reach_m": fitted.reach_m})
 
@@ -63,8 +66,8 @@ class _Search:
     def try_less_trust(self) -> None:
         """More is never tried: errors that repeat would reward it on one walk, and punish it on the next."""
         trust = round(self.best.sensor.trust / _TRUST_STEP, 2)
-        if trust >= LEAST_TRUST and self._sampled(self.best).coverage(Widening()) < WANTED_COVERAGE:
-            self._adopt(1.0, sensor=replace(self.best.sensor, trust=trust))
+        if trust >= LEAST_TRUST and self._sampled(self.best).coverage(Widening()) < _OVERCONFIDENT_COVERAGE:
+            self._adopt(1 / _REAL_GAIN, sensor=replace(self.best.sensor, trust=trust))
 
     def check(self) -> None:
         self.checked(self.best)

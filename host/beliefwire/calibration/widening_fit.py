@@ -11,7 +11,7 @@ from beliefwire.calibration.score import Score
 from beliefwire.inputs.model import MAX_WIDENING_FLOOR_M
 from beliefwire.tracking.widening import Widening
 
-WANTED_COVERAGE = 0.9
+_WANTED_COVERAGE = 0.9
 # A region can hold the truth by being too long, though it is too thin, and then fails on the next walk. So
 # each axis's own 90% interval must hold too.
 _AXIS_SQUARED_DEVIATIONS = 1.645**2
@@ -25,8 +25,8 @@ def fit_widening(score: Score, independent_readings: float) -> Widening:
 
     The fewer independent errors a walk holds, the less it says about the next, and the greater the margin.
     """
-    margin = math.sqrt(WANTED_COVERAGE * (1 - WANTED_COVERAGE) / independent_readings)
-    is_enough = partial(_is_enough, score, WANTED_COVERAGE + margin)
+    margin = math.sqrt(_WANTED_COVERAGE * (1 - _WANTED_COVERAGE) / independent_readings)
+    is_enough = partial(_is_enough, score, _WANTED_COVERAGE + margin)
     if is_enough(Widening()):
         return Widening()
     return min((_with_floor(float(factor), is_enough) for factor in _FACTORS), key=partial(_cost, score))
@@ -35,7 +35,7 @@ def fit_widening(score: Score, independent_readings: float) -> Widening:
 def _is_enough(score: Score, axis_coverage: float, widening: Widening) -> bool:
     coverage = score.coverage(widening)
     by_axis = np.mean(score.errors_m**2 <= _AXIS_SQUARED_DEVIATIONS * score.reported_m2(widening), axis=0)
-    return coverage >= (WANTED_COVERAGE if by_axis.min() >= axis_coverage else _AMPLE_COVERAGE)
+    return coverage >= (_WANTED_COVERAGE if by_axis.min() >= axis_coverage else _AMPLE_COVERAGE)
 
 
 def _with_floor(factor: float, is_enough: Callable[[Widening], bool]) -> Widening:
