@@ -67,7 +67,8 @@ class _Search:
         """More is never tried: errors that repeat would reward it on one walk, and punish it on the next."""
         trust = round(self.best.sensor.trust / _TRUST_STEP, 2)
         if trust >= LEAST_TRUST and self._sampled(self.best).coverage(Widening()) < _OVERCONFIDENT_COVERAGE:
-            self._adopt(1 / _REAL_GAIN, sensor=replace(self.best.sensor, trust=trust))
+            motion = livelier(self.best.motion, 1, math.sqrt(_TRUST_STEP))
+            self._adopt(1 / _REAL_GAIN, sensor=replace(self.best.sensor, trust=trust), motion=motion)
 
     def check(self) -> None:
         self.checked(self.best)
