@@ -12,6 +12,7 @@ from beliefwire.report.plots import BLUE, GREY, INK, ORANGE, RED
 from beliefwire.tracking.accuracy import SETTLE_S, Accuracy, credible_ellipse
 from beliefwire.tracking.outcome import Outcome
 from beliefwire.tracking.steps import Message
+from beliefwire.tracking.widening import Widening
 
 _MOST_POINTS = 4000  # keeps the page small however long the run
 _MOST_LABELS = 24
@@ -94,7 +95,9 @@ def coverage_figure(accuracy: Accuracy) -> Figure:
 def _draw_belief(axes: Axes, outcome: Outcome, message: Message) -> None:
     mixture = beliefwire.decode(message.belief.message, bounds=message.bounds)
     for weight, mean, covariance in zip(mixture.weights, mixture.means, mixture.covariances, strict=True):
-        radii_m, angle = credible_ellipse(covariance[:2, :2], 0.9)
+        radii_m, angle = credible_ellipse(
+            Widening.of(message.entry.config["track"]).reported(covariance[:2, :2]), 0.9
+        )
         opacity = 0.03 + 0.4 * weight / mixture.weights.max()
         axes.add_patch(Ellipse(mean[:2], *(2 * radii_m), angle=angle, color=BLUE, alpha=opacity, linewidth=0))
     half_m = 3 * np.sqrt(message.covariance_m2.diagonal().max())
