@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from beliefwire.errors import InputError
-from beliefwire.linker.compiler import CompileError, compile_mpy
-from beliefwire.linker.module import Module
-from beliefwire.linker.refusals import refuse_computed_imports, refuse_unlinkable
+from beliefwire.runtimes.linker.compiler import CompileError, compile_mpy
+from beliefwire.runtimes.linker.module import Module
+from beliefwire.runtimes.linker.refusals import refuse_computed_imports, refuse_unlinkable
 
 VARIABLE = "BELIEFWIRE_EXTENSIONS"
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from beliefwire.flashing.code import build_code
+from beliefwire.deploy.flashing.code import build_code
 from beliefwire.runtimes.bundle import Build
 from support.boards import STANDINS, configure, install, records_in, tracking
 

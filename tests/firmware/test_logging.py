@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from beliefwire.runs.logs import merge_copies
-from beliefwire.runs.records import GAP_MARK
+from beliefwire.formats.runs.logs import merge_copies
+from beliefwire.formats.runs.records import GAP_MARK
 from support.boards import configure, records_in
 
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from beliefwire.boards.catalogue import list_boards
-from beliefwire.runs.logs import merge_copies
+from beliefwire.formats.boards.catalogue import list_boards
+from beliefwire.formats.runs.logs import merge_copies
 from support.boards import ESPNOW, LORA, ONE_PERCENT, RADIOS, SX1262, SX1276, configure, sealed, tracking
 
 every_radio = pytest.mark.parametrize("radio", RADIOS)

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from beliefwire.calibration.motion_fit import fit_motion
-from beliefwire.calibration.survey import survey_of
 from beliefwire.extensions import VARIABLE
-from beliefwire.inputs.model import load_model
-from beliefwire.runs.run import open_run
-from beliefwire.verification import verify
+from beliefwire.formats.model import load_model
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.track.calibration.motion_fit import fit_motion
+from beliefwire.jobs.track.calibration.survey import survey_of
+from beliefwire.results.verification import verify
 from beliefwire.virtual.bench import open_bench
 from beliefwire.virtual.spec import BoardSpec
 from support.scenes import range_model, scene, track

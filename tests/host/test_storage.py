@@ -6,13 +6,13 @@ import stat
 import pytest
 from matplotlib.figure import Figure
 
-from beliefwire.export.tables import write_quoted
-from beliefwire.report.page import write_page
-from beliefwire.report.printing import save_figure
-from beliefwire.runs.folder import write_summary, write_table
-from beliefwire.runs.manifest import Manifest, save_manifest
+from beliefwire.formats.runs.folder import write_summary, write_table
+from beliefwire.formats.runs.manifest import Manifest, save_manifest
+from beliefwire.formats.trial.key import create_key
+from beliefwire.results.export.tables import write_quoted
+from beliefwire.results.report.page import write_page
+from beliefwire.results.report.printing import save_figure
 from beliefwire.storage import write_durably
-from beliefwire.trial.key import create_key
 
 MANIFEST = Manifest(job="track", title="", source="boards", motes=[], job_settings={})
 WRITERS = {

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from beliefwire.collecting.collection import Collection
-from beliefwire.collecting.finish import finish
-from beliefwire.inputs.model import load_model
-from beliefwire.runs.results import write_results
-from beliefwire.runs.run import open_run
+from beliefwire.deploy.collecting.collection import Collection
+from beliefwire.deploy.collecting.finish import finish
+from beliefwire.formats.model import load_model
+from beliefwire.formats.runs.run import open_run
+from beliefwire.formats.trial.snapshot import Setup
+from beliefwire.results.verification import verify
+from beliefwire.results.writing import write_results
 from beliefwire.trial import load_trial
-from beliefwire.trial.snapshot import Setup
-from beliefwire.verification import verify
 
 
 @pytest.fixture(params=["version-1"])

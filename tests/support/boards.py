@@ -7,9 +7,9 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
 import beliefwire
-from beliefwire.inputs.model import default_model
-from beliefwire.runs.records import Record, scan
-from beliefwire.tracking.settings import Box, track_settings
+from beliefwire.formats.model import default_model
+from beliefwire.formats.runs.records import Record, scan
+from beliefwire.jobs.track.settings import Box, track_settings
 
 STANDINS = Path(beliefwire.__file__).parent / "virtual" / "standins"
 GUEST = Path(__file__).with_name("boards_guest.py")

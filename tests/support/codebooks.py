@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from beliefwire.codebook.outcome import Outcome
-from beliefwire.codebook.replay import replay
-from beliefwire.codebook.results import write_data
-from beliefwire.codebook.settings import AT_THE_END_S, Choices
-from beliefwire.emulator.session import Conditions
-from beliefwire.inputs.recording import Recording
-from beliefwire.runs.run import open_run
+from beliefwire.formats.recording import Recording
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.codebook.outcome import Outcome
+from beliefwire.jobs.codebook.replay import replay
+from beliefwire.jobs.codebook.results import write_data
+from beliefwire.jobs.codebook.settings import AT_THE_END_S, Choices
+from beliefwire.virtual.emulator.session import Conditions
 
 CENTRES = np.array([[0.0, 100], [10, 100], [0, 900], [10, 500]])
 

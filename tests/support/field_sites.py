@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from beliefwire.emulator.session import Conditions, Session
-from beliefwire.field.outcome import read_outcome
-from beliefwire.field.replay import Snapshot, replay, run_until_quiet
-from beliefwire.field.results import write_data
-from beliefwire.field.settings import run_settings
-from beliefwire.inputs.recording import Recording
+from beliefwire.formats.recording import Recording
+from beliefwire.formats.runs.manifest import log_path, save_manifest
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.field.outcome import read_outcome
+from beliefwire.jobs.field.replay import Snapshot, replay, run_until_quiet
+from beliefwire.jobs.field.results import write_data
+from beliefwire.jobs.field.settings import run_settings
 from beliefwire.reference.field.model import Scales
-from beliefwire.runs.manifest import log_path, save_manifest
-from beliefwire.runs.run import open_run
+from beliefwire.virtual.emulator.session import Conditions, Session
 from bw_shared.field.node import beat_ms
 
 

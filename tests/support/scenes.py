@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from beliefwire.emulator.session import Conditions
-from beliefwire.inputs.model import Model
-from beliefwire.inputs.recording import TrackingRecording, Truth
+from beliefwire.formats.model import Model
+from beliefwire.formats.recording import TrackingRecording, Truth
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.replay import replay
 from beliefwire.reference.motion import MotionModel
 from beliefwire.reference.sensor import SensorModel
-from beliefwire.runs.run import open_run
-from beliefwire.tracking.outcome import read_outcome
-from beliefwire.tracking.replay import replay
+from beliefwire.virtual.emulator.session import Conditions
 from support.walks import CORNERS_M, loop
 
 HUDDLE_M = [(0, 0, 1), (2.1, 0, 1), (2.1, 2.1, 1), (0, 2.1, 1)]

@@ -1,7 +1,7 @@
 """Motes whose every record a test dictates, and the commands that collect them."""
 
+from beliefwire.formats.runs.run import open_run
 from beliefwire.rehearsal.trials import copy_trial
-from beliefwire.runs.run import open_run
 from beliefwire.trial import create_trial, load_trial
 from bw_shared.records import format_record
 from support.trials import beliefwire

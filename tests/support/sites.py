@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beliefwire.inputs.recording import TrackingRecording, Truth
+from beliefwire.formats.recording import TrackingRecording, Truth
 
 
 def anchors_around(rng, width_m, count):

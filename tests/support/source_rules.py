@@ -1,6 +1,7 @@
 """The rules on numbers and imports that can be read off the source. Each check returns its complaints."""
 
 import ast
+import re
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -21,7 +22,7 @@ _MAY_IMPORT = {
 }
 _PACKAGES = {"beliefwire", "bw_firmware", "bw_shared"}
 # Programs that the host ships to a runtime. They run beside the firmware, never in the host's process.
-_GUESTS = "beliefwire.guests."
+_GUESTS = re.compile(r"\.guests?\b|\.campaign\.program")  # host files that run on MicroPython
 
 
 def project_sources():
@@ -62,7 +63,7 @@ def imports_the_wrong_way(sources):
     return [
         f"{name} imports {imported}"
         for name, tree in sources.items()
-        if not name.startswith(_GUESTS)
+        if not _GUESTS.search(name)
         for imported in _imports(name, tree)
         if _package(imported) in _PACKAGES - {"bw_shared", _package(name)}
     ]

@@ -5,9 +5,9 @@ import zlib
 
 import cbor2
 
-from beliefwire.runs.run import open_run
-from beliefwire.tracking.outcome import read_outcome
-from beliefwire.tracking.results import write_data
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.results import write_data
 from support.scenes import track
 
 GAP = b"#BW1-GAP;\n"

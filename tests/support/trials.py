@@ -4,8 +4,8 @@ import tomlkit
 from click.testing import CliRunner
 
 from beliefwire.cli import main
+from beliefwire.formats.trial.key import create_key, key_path
 from beliefwire.trial import load_trial
-from beliefwire.trial.key import create_key, key_path
 
 TRIANGLE = [{"x_m": 0, "y_m": 0}, {"x_m": 30, "y_m": 0}, {"x_m": 0, "y_m": 40}]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from beliefwire.calibration.calibrate import calibrate
 from beliefwire.errors import InputError
-from beliefwire.inputs.recording import load_tracking_recording
+from beliefwire.formats.recording import load_tracking_recording
+from beliefwire.jobs.track.calibration.calibrate import calibrate
 from support.scenes import track
 
 SHARED = Path(__file__).parents[3] / "shared"

@@ -14,9 +14,9 @@ import pytest
 
 from beliefwire.bench.codebook.motes import learned, on_recording
 from beliefwire.bench.codebook.world import World
-from beliefwire.codebook.settings import AT_THE_END_S, Choices
 from beliefwire.data import recording_path
-from beliefwire.emulator.session import Conditions
+from beliefwire.jobs.codebook.settings import AT_THE_END_S, Choices
+from beliefwire.virtual.emulator.session import Conditions
 
 YARDSTICK = Path(__file__).parents[3] / "shared/yardsticks/dkl.py"
 TRIALS = int(os.environ.get("CODEBOOK_TRIALS", 2))

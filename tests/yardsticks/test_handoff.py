@@ -15,7 +15,7 @@ import pytest
 
 import beliefwire
 from beliefwire.api.grid import grid_particles
-from beliefwire.guests import guest_path
+from beliefwire.bench.guests import guest_path
 
 YARDSTICK = Path(__file__).parents[3] / "shared/yardsticks/handoff.py"
 BOUNDS = [(-7, 17), (-9, 9)]

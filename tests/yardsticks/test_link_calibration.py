@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from beliefwire.calibration.links import fit_links
 from beliefwire.errors import InputError
+from beliefwire.jobs.track.calibration.links import fit_links
 
 FOLDER = Path(__file__).parents[3] / "shared" / "data" / "lora-rssi"
 

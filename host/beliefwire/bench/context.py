@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from beliefwire.data import RECORDINGS, recording_path
 from beliefwire.errors import InputError
 from beliefwire.progress import with_progress
-from beliefwire.report.page import Section
+from beliefwire.results.report.page import Section
 
 Answer = TypeVar("Answer")
 

@@ -9,8 +9,8 @@ import beliefwire
 from beliefwire.api.mixture import Floats
 from beliefwire.api.refine import Refinement
 from beliefwire.bench.context import Context, Result, in_parallel
-from beliefwire.report.page import Section
-from beliefwire.report.plots import GREY, INK, label_log_axes
+from beliefwire.results.report.page import Section
+from beliefwire.results.report.plots import GREY, INK, label_log_axes
 from bw_shared.codec.lossless import CODES
 
 _BOUNDS = [(0.0, 1.0)]

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from beliefwire.bench.context import Context, Result, in_parallel
-from beliefwire.report.page import Section
-from beliefwire.runs.folder import write_table
+from beliefwire.formats.runs.folder import write_table
+from beliefwire.results.report.page import Section
 
 _CASES = [(8, 100_000), (200, 10_000), (8, 25_000), (200, 2_500), (8, 6_250)]  # motes and readings
 _READINGS_PER_S = 20

@@ -10,10 +10,10 @@ from typing import Any
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from beliefwire.configuration import key_file
-from beliefwire.flashing.code import build_code
-from beliefwire.guests import guest_path
-from beliefwire.runs.records import scan
+from beliefwire.bench.guests import guest_path
+from beliefwire.deploy.flashing.code import build_code
+from beliefwire.formats.configuration import key_file
+from beliefwire.formats.runs.records import scan
 from beliefwire.runtimes import open_runtime
 from beliefwire.runtimes.bundle import Build
 from beliefwire.runtimes.worker import Worker, WorkerError

@@ -17,8 +17,8 @@ from stonesoup.types.state import ParticleState
 from stonesoup.updater.particle import ParticleUpdater
 
 from beliefwire.api.mixture import Floats
-from beliefwire.inputs.model import Model
-from beliefwire.inputs.recording import TrackingRecording
+from beliefwire.formats.model import Model
+from beliefwire.formats.recording import TrackingRecording
 from beliefwire.reference.sensor import distances_m, log_likelihood
 
 PARTICLES = 4000

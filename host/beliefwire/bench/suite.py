@@ -7,8 +7,8 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 from beliefwire.bench.context import Context, Result
-from beliefwire.report.page import Section, write_page
-from beliefwire.report.plots import styled, to_svg
+from beliefwire.results.report.page import Section, write_page
+from beliefwire.results.report.plots import styled, to_svg
 from beliefwire.storage import write_durably
 
 BENCHMARKS = ["speed", "paper", "handoff", "tracking", "codebook", "field", "scale"]

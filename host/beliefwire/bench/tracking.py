@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from beliefwire.api.mixture import Floats
+from beliefwire.bench import central
 from beliefwire.bench.context import Context, Result, has_peer, in_parallel
-from beliefwire.calibration.calibrate import calibrate
-from beliefwire.emulator.session import Conditions
-from beliefwire.inputs.model import Model
-from beliefwire.inputs.recording import TrackingRecording, load_tracking_recording
+from beliefwire.formats.model import Model
+from beliefwire.formats.recording import TrackingRecording, load_tracking_recording
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.track.accuracy import SETTLE_S
+from beliefwire.jobs.track.calibration.calibrate import calibrate
+from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.replay import replay
 from beliefwire.progress import without_progress
-from beliefwire.reference import central
-from beliefwire.report.page import Section
-from beliefwire.runs.run import open_run
-from beliefwire.tracking.accuracy import SETTLE_S
-from beliefwire.tracking.outcome import read_outcome
-from beliefwire.tracking.replay import replay
+from beliefwire.results.report.page import Section
+from beliefwire.virtual.emulator.session import Conditions
 
 _CALIBRATED_ON = {
     "office3": "office1",

@@ -10,7 +10,7 @@ from beliefwire.bench.context import Context
 from beliefwire.bench.suite import BENCHMARKS, run_suite
 from beliefwire.cli.options import one_of, out_option
 from beliefwire.cli.tables import plain_console
-from beliefwire.runs.folder import claim_folder
+from beliefwire.formats.runs.folder import claim_folder
 
 
 @click.command()

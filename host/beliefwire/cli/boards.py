@@ -2,9 +2,9 @@
 
 import click
 
-from beliefwire.boards import find_board, list_boards
-from beliefwire.boards.chips import CHIPS
 from beliefwire.cli.tables import print_table
+from beliefwire.formats.boards import find_board, list_boards
+from beliefwire.formats.boards.chips import CHIPS
 
 
 @click.command()

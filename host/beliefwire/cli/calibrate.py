@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from beliefwire.calibration.calibrate import calibrate as fit
-from beliefwire.calibration.summary import print_summary
 from beliefwire.cli.options import recording_argument
 from beliefwire.cli.tables import plain_console
 from beliefwire.errors import InputError
 from beliefwire.extensions import known_kind
-from beliefwire.inputs.model import save_model
-from beliefwire.inputs.recording import load_tracking_recording
+from beliefwire.formats.model import save_model
+from beliefwire.formats.recording import load_tracking_recording
+from beliefwire.jobs.track.calibration.calibrate import calibrate as fit
+from beliefwire.jobs.track.calibration.summary import print_summary
 from beliefwire.reference.motion import MOTION_KINDS, MotionKind
 
 

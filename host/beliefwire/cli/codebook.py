@@ -7,15 +7,15 @@ from typing import Any
 import click
 
 from beliefwire.cli.options import condition_options, one_of, out_option, recording_argument, refuse_nan
-from beliefwire.codebook.replay import replay
-from beliefwire.codebook.settings import AT_THE_END_S, KERNELS, METHODS, MOST_CODEWORDS, SCALES, Choices
-from beliefwire.emulator.links import Links, connecting_range_m, links_within
-from beliefwire.emulator.session import Conditions
 from beliefwire.errors import InputError
-from beliefwire.inputs.recording import Recording, load_recording
-from beliefwire.inputs.toml import check
-from beliefwire.runs.folder import repeatable_output
-from beliefwire.runs.results import write_results
+from beliefwire.formats.recording import Recording, load_recording
+from beliefwire.formats.runs.folder import repeatable_output
+from beliefwire.formats.toml import check
+from beliefwire.jobs.codebook.replay import replay
+from beliefwire.jobs.codebook.settings import AT_THE_END_S, KERNELS, METHODS, MOST_CODEWORDS, SCALES, Choices
+from beliefwire.results.writing import write_results
+from beliefwire.virtual.emulator.links import Links, connecting_range_m, links_within
+from beliefwire.virtual.emulator.session import Conditions
 
 _USUAL = Choices()
 

@@ -9,18 +9,18 @@ from pathlib import Path
 import click
 
 from beliefwire.cli.options import port_option, refuse_nan, trial_argument, truth_ahead_option
-from beliefwire.collecting.collection import SETUP_NAME, Collection
-from beliefwire.collecting.download import download
-from beliefwire.collecting.finish import finish
-from beliefwire.collecting.listener import Listener, check_port_count
-from beliefwire.collecting.opening import open_collection
-from beliefwire.collecting.truth import keep_path
+from beliefwire.deploy.collecting.collection import SETUP_NAME, Collection
+from beliefwire.deploy.collecting.download import download
+from beliefwire.deploy.collecting.finish import finish
+from beliefwire.deploy.collecting.listener import Listener, check_port_count
+from beliefwire.deploy.collecting.opening import open_collection
+from beliefwire.deploy.collecting.truth import keep_path
+from beliefwire.deploy.flashing.switchboard import choose_ports
+from beliefwire.deploy.flashing.workers import for_each
+from beliefwire.deploy.usb.ports import list_ports
+from beliefwire.deploy.usb.signals import noticing_signals
 from beliefwire.errors import InputError
-from beliefwire.flashing.switchboard import choose_ports
-from beliefwire.flashing.workers import for_each
 from beliefwire.trial import load_trial
-from beliefwire.usb.ports import list_ports
-from beliefwire.usb.signals import noticing_signals
 
 
 @click.command()

@@ -5,18 +5,18 @@ from pathlib import Path
 import click
 
 from beliefwire.api.codec import METHODS
-from beliefwire.calibration.calibrate import calibrate
 from beliefwire.cli.options import out_option, runtime_option
 from beliefwire.cli.verify import show_verdict
 from beliefwire.data import recording_path
-from beliefwire.emulator.session import Conditions
-from beliefwire.inputs.model import save_model
-from beliefwire.inputs.recording import load_tracking_recording
-from beliefwire.runs.folder import repeatable_output
-from beliefwire.runs.results import write_results
+from beliefwire.formats.model import save_model
+from beliefwire.formats.recording import load_tracking_recording
+from beliefwire.formats.runs.folder import repeatable_output
+from beliefwire.jobs.track.calibration.calibrate import calibrate
+from beliefwire.jobs.track.replay import replay
+from beliefwire.jobs.track.settings import DEFAULT_BITS
+from beliefwire.results.writing import write_results
 from beliefwire.runtimes import open_runtime
-from beliefwire.tracking.replay import replay
-from beliefwire.tracking.settings import DEFAULT_BITS
+from beliefwire.virtual.emulator.session import Conditions
 
 
 @click.command()

@@ -8,12 +8,12 @@ from pydantic import TypeAdapter, ValidationError
 from beliefwire.cli.lists import list_option
 from beliefwire.cli.options import one_of, out_option, run_argument
 from beliefwire.errors import InputError
-from beliefwire.export.files import FORMATS, export_files
-from beliefwire.export.share import share as write_shareable
-from beliefwire.runs.folder import repeatable_output
-from beliefwire.runs.manifest import Origin
-from beliefwire.runs.run import open_run
-from beliefwire.runs.verdict import load_verdict
+from beliefwire.formats.runs.folder import repeatable_output
+from beliefwire.formats.runs.manifest import Origin
+from beliefwire.formats.runs.run import open_run
+from beliefwire.formats.runs.verdict import load_verdict
+from beliefwire.results.export.files import FORMATS, export_files
+from beliefwire.results.export.share import share as write_shareable
 
 
 def _origin(_context: click.Context, _option: click.Parameter, text: str | None) -> Origin | None:

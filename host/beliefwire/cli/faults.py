@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from beliefwire.campaign.account import Tally, timeline, write_logs
-from beliefwire.campaign.checks import complaints
-from beliefwire.campaign.rig import open_rig, play
-from beliefwire.campaign.scenario import draw_scenario
+from beliefwire.formats.runs.folder import claim_folder
 from beliefwire.progress import with_progress
-from beliefwire.runs.folder import claim_folder
+from beliefwire.rehearsal.campaign.account import Tally, timeline, write_logs
+from beliefwire.rehearsal.campaign.checks import complaints
+from beliefwire.rehearsal.campaign.rig import open_rig, play
+from beliefwire.rehearsal.campaign.scenario import draw_scenario
 from beliefwire.runtimes import WorkerError
 
 _SEED = click.IntRange(0, 2**32 - 1)

@@ -12,18 +12,18 @@ import click
 from beliefwire.api.codec import METHODS
 from beliefwire.api.mixture import Floats
 from beliefwire.cli.options import condition_options, one_of, out_option, recording_argument, refuse_nan
-from beliefwire.emulator.links import links_within, reach_along
-from beliefwire.emulator.session import Conditions
 from beliefwire.errors import InputError
-from beliefwire.field.replay import Snapshot, replay
-from beliefwire.field.settings import DEFAULT_BITS
-from beliefwire.inputs.recording import Recording, load_recording
-from beliefwire.inputs.tables import column_key, is_number
+from beliefwire.formats.recording import Recording, load_recording
+from beliefwire.formats.runs.folder import repeatable_output
+from beliefwire.formats.tables import column_key, is_number
+from beliefwire.jobs.field.replay import Snapshot, replay
+from beliefwire.jobs.field.settings import DEFAULT_BITS
+from beliefwire.jobs.field.trial import FieldSection
 from beliefwire.reference.field.model import Scales
-from beliefwire.runs.folder import repeatable_output
-from beliefwire.runs.results import write_results
+from beliefwire.results.writing import write_results
 from beliefwire.trial import load_trial
-from beliefwire.trial.field import FieldSection
+from beliefwire.virtual.emulator.links import links_within, reach_along
+from beliefwire.virtual.emulator.session import Conditions
 
 _LEAST_UNIX_S = 1e8
 

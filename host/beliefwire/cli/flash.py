@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from beliefwire.cli.options import port_option, trial_argument
-from beliefwire.flashing.batch import Batch
-from beliefwire.flashing.supplies import gather
-from beliefwire.flashing.switchboard import choose_ports
+from beliefwire.deploy.flashing.batch import Batch
+from beliefwire.deploy.flashing.supplies import gather
+from beliefwire.deploy.flashing.switchboard import choose_ports
+from beliefwire.deploy.plan import check_limits
 from beliefwire.runtimes.cache import cache_root
 from beliefwire.trial import load_trial
-from beliefwire.trial.plan import check_limits
 
 
 @click.command()

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from beliefwire.cli.options import one_of, trial_argument
-from beliefwire.configuration.radios import RADIO_KINDS, USUAL_CHANNELS
-from beliefwire.inputs.recording import MAX_MOTES
+from beliefwire.formats.configuration.radios import RADIO_KINDS, USUAL_CHANNELS
+from beliefwire.formats.recording import MAX_MOTES
+from beliefwire.formats.trial.key import create_key, key_path
+from beliefwire.jobs.registry import JOBS
 from beliefwire.trial import create_trial, load_trial
-from beliefwire.trial.jobs import JOBS
-from beliefwire.trial.key import create_key, key_path
 
 
 @click.command()

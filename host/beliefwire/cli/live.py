@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 
 from beliefwire.cli.options import refuse_nan
-from beliefwire.control.ledger import Ledger, console_folder
-from beliefwire.live.finished import Finished
-from beliefwire.live.ongoing import Ongoing
-from beliefwire.live.server import serving
-from beliefwire.runs.run import open_run
-from beliefwire.usb.signals import noticing_signals
+from beliefwire.control.live.finished import Finished
+from beliefwire.control.live.ongoing import Ongoing
+from beliefwire.control.live.server import serving
+from beliefwire.deploy.usb.signals import noticing_signals
+from beliefwire.formats.runs.run import open_run
+from beliefwire.formats.trial.ledger import Ledger, console_folder
 
 _LAST_LOOK_S = 1.2  # for the page to fetch which motes are done
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from beliefwire.configuration.radios import RADIO_KINDS
+from beliefwire.formats.configuration.radios import RADIO_KINDS
 from beliefwire.runtimes import RUNTIME_NAMES
 
 

@@ -6,9 +6,9 @@ import click
 
 from beliefwire.cli.options import trial_argument
 from beliefwire.cli.tables import print_table
-from beliefwire.configuration.radios import describe_radio
+from beliefwire.deploy.plan import make_plan
+from beliefwire.formats.configuration.radios import describe_radio
 from beliefwire.trial import load_trial
-from beliefwire.trial.plan import make_plan
 from bw_shared.airtime import airtime_us, period_ms
 from bw_shared.frames import SEAL_BYTES
 

@@ -9,19 +9,19 @@ from typing import Any
 
 import click
 
-from beliefwire.calibration.measurement import load_measurement, save_measurement
-from beliefwire.calibration.site import fit_site
-from beliefwire.calibration.summary import print_site_summary
 from beliefwire.cli.options import refuse_nan, trial_argument, truth_ahead_option
 from beliefwire.cli.tables import plain_console, print_table
 from beliefwire.control import Network, open_network
-from beliefwire.control.calibrations import adopt, latest_folder, new_folder, save_fit
 from beliefwire.control.changes import Failures
 from beliefwire.control.courier import DEFAULT_TRIES
-from beliefwire.control.ledger import Ledger, check_name
 from beliefwire.control.roll_call import Entry
 from beliefwire.control.survey import check_survey
 from beliefwire.errors import InputError
+from beliefwire.formats.trial.ledger import Ledger, check_name
+from beliefwire.jobs.track.calibration.folders import adopt, latest_folder, new_folder, save_fit
+from beliefwire.jobs.track.calibration.measurement import load_measurement, save_measurement
+from beliefwire.jobs.track.calibration.site import fit_site
+from beliefwire.jobs.track.calibration.summary import print_site_summary
 from beliefwire.trial import Trial, load_trial
 
 _MOST_LINKS_SHOWN = 8

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from beliefwire.cli.options import one_of, out_option, refuse_nan
-from beliefwire.configuration.radios import RADIO_KINDS
+from beliefwire.formats.configuration.radios import RADIO_KINDS
+from beliefwire.formats.runs.folder import claim_folder
 from beliefwire.rehearsal.comparison import LEAST_WALK_S
 from beliefwire.rehearsal.day import StepError
 from beliefwire.rehearsal.play import play, serve
 from beliefwire.rehearsal.scene import MAX_BOARDS
-from beliefwire.runs.folder import claim_folder
 from beliefwire.trial import load_trial
 
 _ANCHORS = 6

@@ -9,15 +9,15 @@ from click.core import ParameterSource
 
 from beliefwire.api.codec import METHODS
 from beliefwire.cli.options import condition_options, one_of, out_option, recording_argument
-from beliefwire.configuration.radios import resized_radio
-from beliefwire.emulator.session import Conditions
-from beliefwire.inputs.recording import load_tracking_recording
-from beliefwire.runs.folder import repeatable_output
-from beliefwire.runs.results import write_results
-from beliefwire.tracking.collected import model_and_radio
-from beliefwire.tracking.limits import check_size
-from beliefwire.tracking.replay import replay as replay_recording
-from beliefwire.tracking.settings import DEFAULT_BITS
+from beliefwire.formats.configuration.radios import resized_radio
+from beliefwire.formats.recording import load_tracking_recording
+from beliefwire.formats.runs.folder import repeatable_output
+from beliefwire.jobs.track.collected import model_and_radio
+from beliefwire.jobs.track.limits import check_size
+from beliefwire.jobs.track.replay import replay as replay_recording
+from beliefwire.jobs.track.settings import DEFAULT_BITS
+from beliefwire.results.writing import write_results
+from beliefwire.virtual.emulator.session import Conditions
 from bw_shared.track.belief import BELIEF_HEADER_BYTES
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from beliefwire.cli.options import port_option, trial_argument
+from beliefwire.deploy.flashing.outcome import Outcome
+from beliefwire.deploy.flashing.repl import visit
+from beliefwire.deploy.flashing.selftest import Verdict, run_selftest
+from beliefwire.deploy.flashing.selftest import blink as blink_led
+from beliefwire.deploy.flashing.switchboard import choose_ports
 from beliefwire.errors import InputError
-from beliefwire.flashing.outcome import Outcome
-from beliefwire.flashing.repl import visit
-from beliefwire.flashing.selftest import Verdict, run_selftest
-from beliefwire.flashing.selftest import blink as blink_led
-from beliefwire.flashing.switchboard import choose_ports
 from beliefwire.trial import Trial, load_trial
 
 _BLINK_S = 5

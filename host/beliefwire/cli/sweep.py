@@ -11,16 +11,16 @@ from beliefwire.api.codec import METHODS
 from beliefwire.cli.lists import list_option
 from beliefwire.cli.options import one_of, recording_argument, runtime_option, step_option
 from beliefwire.cli.tables import print_table
-from beliefwire.configuration.radios import RADIO_KINDS
 from beliefwire.errors import InputError
-from beliefwire.inputs.recording import load_tracking_recording
+from beliefwire.formats.configuration.radios import RADIO_KINDS
+from beliefwire.formats.recording import load_tracking_recording
+from beliefwire.jobs.track.collected import model_and_radio
+from beliefwire.jobs.track.limits import check_size
+from beliefwire.jobs.track.sweep.results import count_misfits, describe_misfits, write_results
+from beliefwire.jobs.track.sweep.store import Store
+from beliefwire.jobs.track.sweep.study import Case, Study
+from beliefwire.jobs.track.sweep.workers import on_cluster, on_cores
 from beliefwire.progress import with_progress
-from beliefwire.sweep.results import count_misfits, describe_misfits, write_results
-from beliefwire.sweep.store import Store
-from beliefwire.sweep.study import Case, Study
-from beliefwire.sweep.workers import on_cluster, on_cores
-from beliefwire.tracking.collected import model_and_radio
-from beliefwire.tracking.limits import check_size
 
 MAX_REPLAYS = 10_000
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from beliefwire import verification
 from beliefwire.cli.options import run_argument, runtime_option
+from beliefwire.results import verification
 
 
 @click.command()

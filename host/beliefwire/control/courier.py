@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from beliefwire.control.line import FIND_S, NOT_CONNECTED, Line
 from beliefwire.control.messages import Reply, Route, Status, command_frame, frame_in, link_dbm, room_in
 from beliefwire.control.watch import LOST_CALLS, Watch
+from beliefwire.deploy.usb.clock import HostClock
+from beliefwire.deploy.usb.ports import PortError
 from beliefwire.errors import InputError
-from beliefwire.runs.records import Record
+from beliefwire.formats.runs.records import Record
 from beliefwire.trial import Mote, Trial
-from beliefwire.usb.clock import HostClock
-from beliefwire.usb.ports import PortError
 from bw_shared.airtime import airtime_ms, period_ms
 from bw_shared.control.lines import MOST_COMMAND_BYTES, command_line
 from bw_shared.control.protocol import (

@@ -2,7 +2,7 @@
 
 from beliefwire.control.courier import Courier
 from beliefwire.control.health import Claim, Health, Trouble
-from beliefwire.control.ledger import NamedRun
+from beliefwire.formats.trial.ledger import NamedRun
 from beliefwire.trial import Mote
 
 _LONGEST_WAIT_S = 60.0

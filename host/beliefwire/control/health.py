@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Any
 
-from beliefwire.boards.battery import FLAT_MV, LOW_MV
-from beliefwire.control.ledger import NamedRun
 from beliefwire.control.messages import Status, as_stored
 from beliefwire.control.watch import LOST_CALLS, Watch, report_gap_s
+from beliefwire.deploy.plan import estimate, readings_per_s
+from beliefwire.formats.boards.battery import FLAT_MV, LOW_MV
+from beliefwire.formats.trial.ledger import NamedRun
 from beliefwire.trial import Mote, Trial
-from beliefwire.trial.plan import estimate, readings_per_s
 from bw_shared.control.protocol import (
     CRASHED,
     LOG_FULL,

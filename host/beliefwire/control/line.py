@@ -2,13 +2,13 @@
 
 from typing import Protocol
 
-from beliefwire.control.ledger import console_folder
-from beliefwire.runs.records import Record, scan
+from beliefwire.deploy.usb.capture import LATE_S, CaptureWriter
+from beliefwire.deploy.usb.clock import HostClock
+from beliefwire.deploy.usb.console_signs import diagnose
+from beliefwire.deploy.usb.ports import PortError, close_port, list_ports, open_port, require_ports
+from beliefwire.formats.runs.records import Record, scan
+from beliefwire.formats.trial.ledger import console_folder
 from beliefwire.trial import Trial
-from beliefwire.usb.capture import LATE_S, CaptureWriter
-from beliefwire.usb.clock import HostClock
-from beliefwire.usb.console_signs import diagnose
-from beliefwire.usb.ports import PortError, close_port, list_ports, open_port, require_ports
 
 NOT_CONNECTED = "The gateway is not connected."
 FIND_S = 15.0  # a running board prints its status every 10 s

@@ -5,9 +5,9 @@ import struct
 from dataclasses import dataclass
 from typing import Any, Self
 
-from beliefwire.boards.battery import FITTED_MV
 from beliefwire.errors import InputError
-from beliefwire.runs.records import Record
+from beliefwire.formats.boards.battery import FITTED_MV
+from beliefwire.formats.runs.records import Record
 from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPLY_HEADER_BYTES, settings_digest
 from bw_shared.control.settings import FIXED_KEYS, MOST_BYTES, PHRASES
 from bw_shared.frames import ANSWER, COMMAND, STATUS, frame_kind, pack_frame

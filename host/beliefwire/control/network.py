@@ -4,22 +4,22 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from beliefwire.calibration.measurement import Measurement
 from beliefwire.control.changes import NO_ANSWER, Failures, halt, has_settings, impose
 from beliefwire.control.courier import DEFAULT_TRIES, Courier
 from beliefwire.control.examination import examine
 from beliefwire.control.health import Claim, Health, Trouble
-from beliefwire.control.ledger import Ledger
 from beliefwire.control.line import SerialLine
 from beliefwire.control.messages import Status, command_frame
 from beliefwire.control.roll_call import RollCall, call_roll
 from beliefwire.control.sentry import Sentry
 from beliefwire.control.survey import check_survey, measure
+from beliefwire.deploy.usb.clock import host_clock
+from beliefwire.deploy.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.errors import InputError
+from beliefwire.formats.trial.ledger import Ledger
+from beliefwire.formats.trial.snapshot import Setup
+from beliefwire.jobs.track.calibration.measurement import Measurement
 from beliefwire.trial import Mote, Trial
-from beliefwire.trial.snapshot import Setup
-from beliefwire.usb.clock import host_clock
-from beliefwire.usb.ports import VIRTUAL_VARIABLE
 from bw_shared.control.lines import command_line
 from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPORT, RESTARTING, STOPPED, run_tag
 

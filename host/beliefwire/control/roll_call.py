@@ -10,8 +10,8 @@ from beliefwire.control.changes import NO_ANSWER, has_settings
 from beliefwire.control.courier import Courier
 from beliefwire.control.examination import examine
 from beliefwire.control.health import ENOUGH_HEARERS, Claim
-from beliefwire.control.ledger import Ledger
 from beliefwire.control.messages import Status
+from beliefwire.formats.trial.ledger import Ledger
 from beliefwire.trial import Mote
 from bw_shared.control.protocol import STOPPED, UNNAMED, run_tag
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from beliefwire.control.courier import Courier
 from beliefwire.control.messages import command_frame
 from beliefwire.control.watch import LOST_CALLS, Contact, report_gap_s
-from beliefwire.usb.ports import PortError
+from beliefwire.deploy.usb.ports import PortError
 from bw_shared.airtime import period_ms
 from bw_shared.control.protocol import REPORT, STOPPED
 

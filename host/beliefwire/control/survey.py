@@ -5,12 +5,12 @@ import struct
 from collections.abc import Callable
 from functools import partial
 
-from beliefwire.calibration.measurement import Measurement
 from beliefwire.control.changes import Failures
 from beliefwire.control.courier import Courier
 from beliefwire.control.messages import Reply, frame_in
 from beliefwire.errors import InputError
-from beliefwire.runs.records import Record
+from beliefwire.formats.runs.records import Record
+from beliefwire.jobs.track.calibration.measurement import Measurement
 from beliefwire.trial import Mote, Trial
 from bw_shared.airtime import airtime_ms, period_ms
 from bw_shared.control.idle import PROBE_BYTES, SLOTS

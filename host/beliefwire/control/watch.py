@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from beliefwire.control.messages import Reply, Status, frame_in
-from beliefwire.runs.records import Record
+from beliefwire.formats.runs.records import Record
 from bw_shared.airtime import period_ms
 from bw_shared.control.protocol import REPORT_MS, REPORTS_PER_DUTY, RESTARTING, STATUS_BYTES
 from bw_shared.frames import BELIEF, STATUS, frame_kind

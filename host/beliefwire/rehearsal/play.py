@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from beliefwire.deploy.usb.ports import VIRTUAL_VARIABLE
+from beliefwire.formats.trial.key import create_key
 from beliefwire.rehearsal.comparison import compare
 from beliefwire.rehearsal.day import Day, command
 from beliefwire.rehearsal.scene import open_scene
 from beliefwire.rehearsal.steps import afternoon, collect, evening, place, unbox, walk
 from beliefwire.rehearsal.trials import change_radio, copy_trial, load_placed, survey_anchors
 from beliefwire.trial import load_trial
-from beliefwire.trial.key import create_key
-from beliefwire.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.virtual.site import PathLoss
 
 CALM_NAME = "without-mishaps"

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from beliefwire.errors import InputError
-from beliefwire.inputs.gpx import Degrees
-from beliefwire.inputs.model import default_model
+from beliefwire.formats.gpx import Degrees
+from beliefwire.formats.model import default_model
+from beliefwire.jobs.track.settings import READING_UNITS
 from beliefwire.rehearsal.walker import Walker, write_track
-from beliefwire.tracking.settings import READING_UNITS
 from beliefwire.trial import Trial
 from beliefwire.virtual.bench import Bench, open_bench
 from beliefwire.virtual.handle import BoardHandle

@@ -7,11 +7,11 @@ import numpy as np
 
 from beliefwire.control.survey import check_survey, walk_limits_s
 from beliefwire.errors import InputError
+from beliefwire.formats.runs.run import open_run
 from beliefwire.rehearsal.day import Day, StepError, command
 from beliefwire.rehearsal.mishaps import PHONE_AHEAD_S, drains_a_battery, plan_mishaps
 from beliefwire.rehearsal.timing import MOST_CLOCK_ERROR_S, clock_error_s
 from beliefwire.rehearsal.trials import survey_anchors
-from beliefwire.runs.run import open_run
 from beliefwire.trial import load_trial
 
 _CARRYING_S = 5.0

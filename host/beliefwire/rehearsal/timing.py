@@ -2,7 +2,7 @@
 
 import math
 
-from beliefwire.runs.run import Run
+from beliefwire.formats.runs.run import Run
 from beliefwire.virtual.bench import Bench
 from beliefwire.virtual.handle import BoardHandle
 

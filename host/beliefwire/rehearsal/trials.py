@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from beliefwire.inputs.text import read_text
+from beliefwire.formats.text import read_text
 from beliefwire.rehearsal.walker import write_waypoints
 from beliefwire.storage import write_durably
 from beliefwire.trial import Trial, load_trial

@@ -8,8 +8,8 @@ from pathlib import Path
 import pymap3d
 from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment, GPXWaypoint
 
-from beliefwire.inputs.gpx import Degrees
-from beliefwire.runs.folder import write_table
+from beliefwire.formats.gpx import Degrees
+from beliefwire.formats.runs.folder import write_table
 from beliefwire.storage import write_durably
 from beliefwire.virtual.site import Point
 

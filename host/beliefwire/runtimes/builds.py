@@ -16,7 +16,7 @@ from zipfile import BadZipFile, ZipFile
 
 import mpy_cross
 
-from beliefwire import linker
+from beliefwire.runtimes import linker
 from beliefwire.runtimes.cache import cache_root
 
 MOST_BUILDS = 64  # of about 200 kB each

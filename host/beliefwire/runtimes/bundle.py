@@ -8,10 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from beliefwire import extensions
-from beliefwire.linker import link
-from beliefwire.linker.compiler import CompileError as CompileError
-from beliefwire.linker.compiler import compile_mpy
 from beliefwire.runtimes.builds import cached_build
+from beliefwire.runtimes.linker import link
+from beliefwire.runtimes.linker.compiler import CompileError as CompileError
+from beliefwire.runtimes.linker.compiler import compile_mpy
 
 MOTE_PACKAGES = ("bw_shared", "bw_firmware")
 

@@ -8,16 +8,16 @@ from pathlib import Path
 import jinja2
 import tomlkit
 
-from beliefwire.boards.catalogue import find_board, is_board_file
-from beliefwire.configuration.radios import REGION_CHOICES, USUAL_CHANNELS, usual_power_dbm
+from beliefwire.deploy.plan import estimate
 from beliefwire.errors import InputError
-from beliefwire.inputs.toml import check
+from beliefwire.formats.boards.catalogue import find_board, is_board_file
+from beliefwire.formats.configuration.radios import REGION_CHOICES, USUAL_CHANNELS, usual_power_dbm
+from beliefwire.formats.toml import check
+from beliefwire.formats.trial.key import create_key
+from beliefwire.formats.trial.roster import roster_path
+from beliefwire.formats.trial.trial import Trial, resolve
+from beliefwire.jobs.registry import JOBS, TRIAL_SCHEMA
 from beliefwire.storage import write_durably
-from beliefwire.trial.jobs import JOBS, TRIAL_SCHEMA
-from beliefwire.trial.key import create_key
-from beliefwire.trial.plan import estimate
-from beliefwire.trial.roster import roster_path
-from beliefwire.trial.trial import Trial, resolve
 from bw_shared.airtime import period_ms
 from bw_shared.frames import HEADER_BYTES
 

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import count
 from typing import Protocol
 
-from beliefwire.configuration.radios import emulated_radio
-from beliefwire.emulator.medium import Medium, Transmission
+from beliefwire.formats.configuration.radios import emulated_radio
+from beliefwire.virtual.emulator.medium import Medium, Transmission
 from beliefwire.virtual.site import PathLoss, Point
 
 

@@ -12,10 +12,10 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+from beliefwire.deploy.usb.clock import using_clock
+from beliefwire.deploy.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.errors import InputError
 from beliefwire.runtimes.micropython import MicroPython
-from beliefwire.usb.clock import using_clock
-from beliefwire.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.virtual.air import Air
 from beliefwire.virtual.board import Board, Shared
 from beliefwire.virtual.bootloader import BootloaderServer

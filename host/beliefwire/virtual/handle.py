@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable
 
-from beliefwire.runs.manifest import Clock
+from beliefwire.formats.runs.manifest import Clock
 from beliefwire.virtual import banners
 from beliefwire.virtual.board import Board
 from beliefwire.virtual.image import FILESYSTEM_OFFSET

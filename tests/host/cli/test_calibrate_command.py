@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 from beliefwire.cli.calibrate import calibrate
 from beliefwire.errors import InputError
-from beliefwire.inputs.model import load_model
+from beliefwire.formats.model import load_model
 from support.walks import noisy_ranges, write_walk
 
 

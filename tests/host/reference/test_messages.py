@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import beliefwire
+from beliefwire.jobs.track.verify.decoding import component_error
 from beliefwire.reference.messages import decode
 from beliefwire.reference.messages.components import Components
-from beliefwire.tracking.verify.decoding import component_error
 from bw_shared.codec import message as motes
 from support.clouds import NAMES, awkward_cloud
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from beliefwire.formats.runs.run import open_run
 from beliefwire.rehearsal.day import command
 from beliefwire.rehearsal.timing import clock_error_s
-from beliefwire.runs.run import open_run
+from beliefwire.results.verification import verify
 from beliefwire.trial import load_trial
-from beliefwire.verification import verify
 from beliefwire.virtual.bench import open_bench
 from beliefwire.virtual.site import Route
 from beliefwire.virtual.spec import BoardSpec

@@ -6,13 +6,13 @@ import re
 import numpy as np
 import pytest
 
-from beliefwire.inputs.recording import load_tracking_recording
-from beliefwire.live.finished import Finished
+from beliefwire.control.live.finished import Finished
+from beliefwire.formats.recording import load_tracking_recording
+from beliefwire.formats.runs.logs import merge_copies
+from beliefwire.formats.runs.run import open_run
 from beliefwire.rehearsal.comparison import judge_errors
 from beliefwire.rehearsal.day import StepError, command
 from beliefwire.rehearsal.trials import copy_trial
-from beliefwire.runs.logs import merge_copies
-from beliefwire.runs.run import open_run
 from beliefwire.trial import create_trial, load_trial
 from support.trials import beliefwire
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from beliefwire.configuration.features import run_features
-from beliefwire.field.outcome import read_outcome
-from beliefwire.runs.run import open_run
-from beliefwire.verification import verify
+from beliefwire.formats.configuration.features import run_features
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.field.outcome import read_outcome
+from beliefwire.results.verification import verify
 from support.field_sites import live, site, write_tables
 from support.trials import make_trial
 

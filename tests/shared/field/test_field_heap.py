@@ -5,14 +5,14 @@ import pytest
 
 import beliefwire
 from beliefwire.bench.small_board import small_board
-from beliefwire.boards import find_board
-from beliefwire.configuration import mote_config
-from beliefwire.configuration.fault_codes import board_codes, code_counts
-from beliefwire.configuration.features import Feature
-from beliefwire.configuration.radios import RadioSection, board_radio
-from beliefwire.field.settings import DEFAULT_BITS, NEIGHBOURS, TABLE_VERSION, frame_bytes
-from beliefwire.field.tree import MOST_LEVELS
-from beliefwire.trial.field import BOARD_PARTICLES, MOST_BOARD_FEATURES
+from beliefwire.formats.boards import find_board
+from beliefwire.formats.configuration import mote_config
+from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
+from beliefwire.formats.configuration.features import Feature
+from beliefwire.formats.configuration.radios import RadioSection, board_radio
+from beliefwire.jobs.field.settings import DEFAULT_BITS, NEIGHBOURS, TABLE_VERSION, frame_bytes
+from beliefwire.jobs.field.tree import MOST_LEVELS
+from beliefwire.jobs.field.trial import BOARD_PARTICLES, MOST_BOARD_FEATURES
 from bw_shared.field.node import beat_ms
 from bw_shared.field.solver import MOST_COMPONENTS
 from bw_shared.frames import BEACON, FIELD_DOWN, FIELD_UP, frame_kind, pack_frame

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from beliefwire.bench.field.sweeps import open_sweeper, sweep
-from beliefwire.configuration import mote_config
-from beliefwire.field.messages import decode_in_units
-from beliefwire.field.outcome import read_outcome
-from beliefwire.field.records import Step
+from beliefwire.formats.configuration import mote_config
+from beliefwire.formats.runs.manifest import Clock
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.field.messages import decode_in_units
+from beliefwire.jobs.field.outcome import read_outcome
+from beliefwire.jobs.field.records import Step
 from beliefwire.reference.prediction import Moments
-from beliefwire.runs.manifest import Clock
-from beliefwire.runs.run import open_run
 from bw_shared.field.job import FieldJob
 from bw_shared.frames import FIELD_DIGEST, FIELD_DOWN, FIELD_UP, pack_frame
 from bw_shared.kernels import viper_set

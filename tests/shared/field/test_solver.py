@@ -5,10 +5,10 @@ import pytest
 
 from beliefwire.bench.field import paper
 from beliefwire.bench.field.sweeps import open_sweeper, sweep
-from beliefwire.configuration.features import Feature
-from beliefwire.field.settings import field_settings
-from beliefwire.field.tree import build_tree
-from beliefwire.guests import guest_path
+from beliefwire.formats.configuration.features import Feature
+from beliefwire.jobs.field.settings import field_settings
+from beliefwire.jobs.field.tree import build_tree
+from beliefwire.jobs.field.verify import GUEST
 from beliefwire.reference.field.exact import exact_marginals
 from beliefwire.reference.field.model import Scales
 from beliefwire.reference.messages import decode
@@ -78,5 +78,5 @@ def test_a_product_with_many_modes_is_cut_to_what_a_board_can_hold(worker):
 def test_every_runtime_gives_the_same_bytes(worker, other, request):
     snapshot = site(5, features=2)
     arguments = "sweep_tree", snapshot.settings, snapshot.readings(), 7
-    with request.getfixturevalue(other).start(guest_path("field")) as second:
+    with request.getfixturevalue(other).start(GUEST) as second:
         assert second.call(*arguments) == worker.call(*arguments)

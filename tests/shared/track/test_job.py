@@ -2,8 +2,8 @@
 
 import pytest
 
-from beliefwire.configuration.radios import emulated_radio
-from beliefwire.tracking.settings import Box, track_settings
+from beliefwire.formats.configuration.radios import emulated_radio
+from beliefwire.jobs.track.settings import Box, track_settings
 from bw_shared.cloud import Cloud
 from bw_shared.job import load_job
 from bw_shared.kernels import load_kernels

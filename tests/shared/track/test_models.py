@@ -5,11 +5,11 @@ import dataclasses
 import numpy as np
 import pytest
 
-from beliefwire.inputs.model import default_model
+from beliefwire.formats.model import default_model
+from beliefwire.jobs.track.settings import READING_UNITS, Box, track_settings
 from beliefwire.reference import motion as float_motion
 from beliefwire.reference import sensor as float_sensor
 from beliefwire.reference.motion import MOTION_KINDS
-from beliefwire.tracking.settings import READING_UNITS, Box, track_settings
 from bw_shared.mixture import Component
 from bw_shared.particles import Particles
 from bw_shared.rng import Rng

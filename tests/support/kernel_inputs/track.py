@@ -3,9 +3,9 @@ from itertools import product
 
 import numpy as np
 
-from beliefwire.inputs.model import default_model
+from beliefwire.formats.model import default_model
+from beliefwire.jobs.track.settings import Box, track_settings
 from beliefwire.reference.motion import MOTION_KINDS
-from beliefwire.tracking.settings import Box, track_settings
 from bw_shared.kernels import viper_set
 from bw_shared.track.filter import Filter
 

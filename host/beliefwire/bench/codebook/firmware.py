@@ -9,10 +9,10 @@ import numpy as np
 from beliefwire.bench.codebook.motes import Scores, on_moons, on_recording
 from beliefwire.bench.codebook.world import Setting
 from beliefwire.bench.context import Context, Result, in_parallel
-from beliefwire.codebook.settings import AT_THE_END_S, Choices
 from beliefwire.data import recording_path
-from beliefwire.emulator.session import Conditions
-from beliefwire.report.page import Section
+from beliefwire.jobs.codebook.settings import AT_THE_END_S, Choices
+from beliefwire.results.report.page import Section
+from beliefwire.virtual.emulator.session import Conditions
 
 Row = tuple[Callable[[Conditions], Scores], Conditions, int]
 """What to run, under which conditions, and how many times."""

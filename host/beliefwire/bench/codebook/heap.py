@@ -6,14 +6,14 @@ import numpy as np
 
 from beliefwire.bench.context import Result, in_parallel
 from beliefwire.bench.small_board import HEAP_LIMIT_BYTES, SmallBoard, small_board
-from beliefwire.boards import find_board
-from beliefwire.codebook.settings import AT_THE_END_S, METHODS, MOST_CODEWORDS, Choices
-from beliefwire.configuration import mote_config
-from beliefwire.configuration.fault_codes import board_codes, code_counts
-from beliefwire.configuration.features import MOST_FEATURES, Feature
-from beliefwire.configuration.radios import RadioSection, board_radio
-from beliefwire.report.page import Section
-from beliefwire.trial.feature_sensors import DECIMALS
+from beliefwire.formats.boards import find_board
+from beliefwire.formats.configuration import mote_config
+from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
+from beliefwire.formats.configuration.features import MOST_FEATURES, Feature
+from beliefwire.formats.configuration.radios import RadioSection, board_radio
+from beliefwire.formats.trial.feature_sensors import DECIMALS
+from beliefwire.jobs.codebook.settings import AT_THE_END_S, METHODS, MOST_CODEWORDS, Choices
+from beliefwire.results.report.page import Section
 from bw_shared.codebook.job import CodebookJob
 from bw_shared.codebook.pace import turn_ms
 from bw_shared.codebook.points import MOST_POINTS

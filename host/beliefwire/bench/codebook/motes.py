@@ -9,19 +9,19 @@ import numpy as np
 
 from beliefwire.bench.codebook.peers import kmeans
 from beliefwire.bench.codebook.world import Setting, make_world
-from beliefwire.codebook.outcome import Outcome
-from beliefwire.codebook.records import float_method
-from beliefwire.codebook.replay import replay
-from beliefwire.codebook.settings import Choices
-from beliefwire.configuration.features import to_counts, to_values
-from beliefwire.emulator.links import Links
-from beliefwire.emulator.session import Conditions
-from beliefwire.inputs.recording import Recording, load_recording
+from beliefwire.formats.configuration.features import to_counts, to_values
+from beliefwire.formats.recording import Recording, load_recording
+from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.codebook.outcome import Outcome
+from beliefwire.jobs.codebook.records import float_method
+from beliefwire.jobs.codebook.replay import replay
+from beliefwire.jobs.codebook.settings import Choices
 from beliefwire.progress import without_progress
 from beliefwire.reference.codebook.dkl import diffuse
 from beliefwire.reference.codebook.fit import distances, fit_up_tree
 from beliefwire.reference.codebook.messages import decode_estimate
-from beliefwire.runs.run import open_run
+from beliefwire.virtual.emulator.links import Links
+from beliefwire.virtual.emulator.session import Conditions
 
 Scores = dict[str, float]
 

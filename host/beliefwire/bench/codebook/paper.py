@@ -9,7 +9,7 @@ from beliefwire.bench.codebook.floats import Case, score
 from beliefwire.bench.codebook.world import TOPOLOGIES, Setting
 from beliefwire.bench.context import Result, in_parallel
 from beliefwire.reference.codebook.dkl import Method
-from beliefwire.report.page import Section
+from beliefwire.results.report.page import Section
 
 _GAUSSIAN = Method(dof=None)
 _CURVES = {

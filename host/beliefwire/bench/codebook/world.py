@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from beliefwire.api.mixture import Floats
-from beliefwire.emulator.links import Links
-from beliefwire.inputs.recording import Recording
+from beliefwire.formats.recording import Recording
 from beliefwire.reference.codebook.fit import distances
+from beliefwire.virtual.emulator.links import Links
 
 TOPOLOGIES = {"ER": "Erdős-Rényi", "BA": "Barabási-Albert", "WS": "Watts-Strogatz", "RG": "Regular ring"}
 

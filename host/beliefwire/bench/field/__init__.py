@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from beliefwire.api.mixture import Floats
 from beliefwire.bench.context import Context, Result, in_parallel
 from beliefwire.bench.field import hidden, paper
-from beliefwire.report.page import Section
-from beliefwire.report.plots import INK, label_log_axes
+from beliefwire.results.report.page import Section
+from beliefwire.results.report.plots import INK, label_log_axes
 
 _BUDGETS = {"compact": (48, 64, 128, 256), "kd": (96, 256, 500, 1000)}
 _UNLIMITED = ("compact", paper.UNLIMITED_BITS)

@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist
 
 from beliefwire.api.mixture import Floats
 from beliefwire.bench.field.sweeps import open_sweeper, sweep
-from beliefwire.field.replay import Snapshot
-from beliefwire.field.scales import latest_readings
-from beliefwire.field.settings import DEFAULT_BITS
-from beliefwire.inputs.recording import Recording, load_recording
+from beliefwire.formats.recording import Recording, load_recording
+from beliefwire.jobs.field.replay import Snapshot
+from beliefwire.jobs.field.scales import latest_readings
+from beliefwire.jobs.field.settings import DEFAULT_BITS
 from beliefwire.reference.field.exact import exact_marginals
 from beliefwire.reference.prediction import Moments
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from beliefwire.api.mixture import Floats
 from beliefwire.bench.field.sweeps import open_sweeper, sweep
-from beliefwire.configuration.features import Feature, to_counts
-from beliefwire.field.settings import field_settings
-from beliefwire.field.tree import build_tree
+from beliefwire.formats.configuration.features import Feature, to_counts
+from beliefwire.jobs.field.settings import field_settings
+from beliefwire.jobs.field.tree import build_tree
 from beliefwire.reference.field.exact import exact_marginals, grid_points
 from beliefwire.reference.field.model import Branch, Scales, draw_field
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from beliefwire.api.mixture import Mixture
-from beliefwire.configuration.features import Feature
-from beliefwire.field.messages import decode_in_units
-from beliefwire.guests import guest_path
+from beliefwire.formats.configuration.features import Feature
+from beliefwire.jobs.field.messages import decode_in_units
+from beliefwire.jobs.field.verify import GUEST
 from beliefwire.runtimes import Worker, open_runtime
 
 _HEAP_BYTES = 8 << 20
@@ -15,7 +15,7 @@ _HEAP_BYTES = 8 << 20
 
 @contextmanager
 def open_sweeper() -> Iterator[Worker]:
-    with open_runtime().start_with_room(guest_path("field"), _HEAP_BYTES) as worker:
+    with open_runtime().start_with_room(GUEST, _HEAP_BYTES) as worker:
         yield worker
 
 

@@ -7,8 +7,8 @@ from beliefwire.api.mixture import Floats
 from beliefwire.bench.context import Context, Result, has_peer
 from beliefwire.bench.handoff.trials import Row, score
 from beliefwire.bench.handoff.world import HOPS, SCENARIOS
-from beliefwire.report.page import Section
-from beliefwire.report.plots import label_log_axes
+from beliefwire.results.report.page import Section
+from beliefwire.results.report.plots import label_log_axes
 
 _BASELINE = ("all particles", 8192)
 _FIGURE_9B = [

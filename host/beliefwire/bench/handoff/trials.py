@@ -8,8 +8,8 @@ import beliefwire
 from beliefwire.api.grid import grid_particles
 from beliefwire.api.mixture import Floats
 from beliefwire.bench.context import has_peer, in_parallel
+from beliefwire.bench.guests import guest_path
 from beliefwire.bench.handoff import peers, world
-from beliefwire.guests import guest_path
 from beliefwire.runtimes import Worker, open_runtime
 
 Row = tuple[str, int]

@@ -11,8 +11,8 @@ from beliefwire.bench.handoff.peers import fit_em
 from beliefwire.bench.speed import workloads
 from beliefwire.bench.speed.heap import tracking_heap_bytes
 from beliefwire.bench.speed.meters import Setup, instructions, seconds
-from beliefwire.configuration.radios import RADIO_KINDS
-from beliefwire.report.page import Section
+from beliefwire.formats.configuration.radios import RADIO_KINDS
+from beliefwire.results.report.page import Section
 from beliefwire.runtimes.bundle import mote_sources
 
 _PARTICLE_COUNTS = (256, 1024, 4096)

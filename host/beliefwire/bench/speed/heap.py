@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from beliefwire.bench.small_board import HEAP_LIMIT_BYTES, small_board
-from beliefwire.boards import find_board
-from beliefwire.configuration import mote_config
-from beliefwire.configuration.radios import RadioSection, board_radio
-from beliefwire.inputs.model import default_model
-from beliefwire.tracking.settings import DEFAULT_BITS, Box, track_settings
+from beliefwire.formats.boards import find_board
+from beliefwire.formats.configuration import mote_config
+from beliefwire.formats.configuration.radios import RadioSection, board_radio
+from beliefwire.formats.model import default_model
+from beliefwire.jobs.track.settings import DEFAULT_BITS, Box, track_settings
 from bw_shared.frames import BEACON, pack_frame
 from bw_shared.track.belief import BELIEF_HEADER_BYTES, parse_belief
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from beliefwire.bench.guests import guest_path
 from beliefwire.errors import InputError
-from beliefwire.guests import guest_path
 from beliefwire.runtimes import open_runtime
 
 Setup = list[tuple[Any, ...]]

@@ -8,10 +8,10 @@ import numpy as np
 from beliefwire.api.grid import grid_particles
 from beliefwire.api.mixture import Floats
 from beliefwire.bench.handoff import peers, world
-from beliefwire.inputs.model import Model
+from beliefwire.formats.model import Model
+from beliefwire.jobs.track.settings import Box, track_settings
 from beliefwire.reference.motion import MotionKind
 from beliefwire.reference.sensor import SensorModel
-from beliefwire.tracking.settings import Box, track_settings
 
 _WALKS = [("paper", 0), ("paper", 1), ("rings", 2)]
 _SENSOR = SensorModel("range", 0.0, 1.0, world.RANGE_NOISE, world.RANGE_NOISE, 0.001, 0.001, 8, 1.0)

@@ -1,6 +1,0 @@
-"""What beliefwire knows of each kind of board. The facts are in one TOML file per board."""
-
-from beliefwire.boards.catalogue import find_board, list_boards
-from beliefwire.boards.schema import Board
-
-__all__ = ["Board", "find_board", "list_boards"]

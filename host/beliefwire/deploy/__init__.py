@@ -1,0 +1,1 @@
+"""Everything over USB: planning, flashing and collecting."""

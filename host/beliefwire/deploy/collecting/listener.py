@@ -1,0 +1,155 @@
+"""Records the consoles of many boards at once."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+import serial
+
+from beliefwire.deploy.collecting.collection import MAX_RAW_BYTES, Collection
+from beliefwire.deploy.flashing.repl import WAKE_S
+from beliefwire.deploy.usb.capture import LATE_S, CaptureWriter
+from beliefwire.deploy.usb.clock import host_clock
+from beliefwire.deploy.usb.ports import PortError, close_port, list_ports, open_port
+from beliefwire.errors import InputError
+
+MAX_PORTS = 16
+
+_POLL_S = 0.01
+_SEARCH_S = 0.5
+_MOST_READ_BYTES = 1 << 16
+_MOST_STORED_BYTES = MAX_RAW_BYTES // 2  # the rest is for flash logs
+_NEWS_S = 60.0
+_INTERRUPT_S = 0.5
+_PROMPT = b"\n>>> "
+
+
+@dataclass
+class _Attachment:
+    port: serial.Serial
+    capture: CaptureWriter
+    read_utc_s: float
+    tail: bytes = b""
+
+
+def check_port_count(devices: Sequence[str]) -> None:
+    if len(devices) > MAX_PORTS:
+        raise InputError(
+            f"{len(devices)} ports are more than the limit of {MAX_PORTS}. Unplug some or name fewer with "
+            "--port, and add the rest to the same run afterwards."
+        )
+
+
+class Listener:
+    """Listens to `devices` or, without any, to whatever boards are plugged in from moment to moment."""
+
+    def __init__(self, collection: Collection, devices: Sequence[str], say: Callable[[str], None]) -> None:
+        self._collection = collection
+        self._devices = devices
+        self._say = say
+        self._clock = host_clock()
+        self._attached: dict[str, _Attachment] = {}
+        self._complaints: dict[str, str] = {}
+        self._bystanders: set[str] = set()
+        self._size_bytes = collection.size_bytes()
+        self._attach_new()
+
+    def listen(self, duration_s: float, is_interrupted: Callable[[], bool]) -> None:
+        """Sends the boards nothing."""
+        start_s = searched_s = told_s = now_s = self._clock.utc_s()
+        while now_s - start_s < duration_s and not is_interrupted():
+            if self._size_bytes >= _MOST_STORED_BYTES:
+                self._say(
+                    f"Stopped at the limit of {_MOST_STORED_BYTES // 10**6} MB. Go on with another --out."
+                )
+                return
+            self._poll(_POLL_S)
+            now_s = self._clock.utc_s()
+            if abs(now_s - searched_s) >= _SEARCH_S:
+                searched_s = now_s
+                self._attach_new()
+            if now_s - told_s >= _NEWS_S:
+                told_s = now_s
+                self._say(f"{len(self._attached)} port(s) open, {self._size_bytes:,} bytes stored")
+
+    def stop_boards(self) -> None:
+        """Each one's `stop` record arrives at once, which ties its clock to UTC."""
+        for _ in range(round(WAKE_S / _INTERRUPT_S)):
+            for attachment in self._running():
+                with suppress(OSError):
+                    attachment.port.write(b"\x03")
+            for _ in range(round(_INTERRUPT_S / _POLL_S)):
+                self._poll(_POLL_S)
+                if not self._running():
+                    return
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for device in list(self._attached):
+            self._detach(device)
+
+    def _running(self) -> list[_Attachment]:
+        return [each for each in self._attached.values() if each.tail != _PROMPT]
+
+    def _poll(self, wait_s: float) -> None:
+        self._clock.sleep(wait_s)
+        for device in list(self._attached):
+            self._read(device)
+
+    def _wanted(self) -> list[str]:
+        listed = [port.device for port in list_ports()]
+        if not self._devices:
+            return listed
+        # A named port may return under any name, but not as one that was there beside it.
+        if len(self._attached) >= len(self._devices) or not self._bystanders:
+            named = set(map(os.path.realpath, self._devices))
+            others = {device for device in listed if os.path.realpath(device) not in named}
+            self._bystanders = others | set(self._devices)
+        return [*self._devices, *(device for device in listed if device not in self._bystanders)]
+
+    def _attach_new(self) -> None:
+        for device in self._wanted():
+            if device in self._attached or 0 < len(self._devices) <= len(self._attached):
+                continue
+            try:
+                check_port_count([*self._attached, device])
+                port = open_port(device)
+            except InputError as error:
+                text = str(error) if isinstance(error, PortError) else f"Not listening to {device}. {error}"
+                if self._complaints.get(device) != text:
+                    self._complaints[device] = text
+                    self._say(text)
+                continue
+            self._complaints.pop(device, None)
+            capture = CaptureWriter(self._collection.console_folder)
+            self._attached[device] = _Attachment(port, capture, self._clock.utc_s())
+            self._say(f"Listening to {device}")
+
+    def _read(self, device: str) -> None:
+        attachment = self._attached[device]
+        for _ in range(_MOST_READ_BYTES // 4096):  # a Linux terminal gives 4 kB at a time
+            try:
+                data = attachment.port.read(4096)
+            except OSError:
+                self._detach(device)
+                self._complaints[device] = f"{device} was unplugged, after {attachment.capture.size:,} bytes"
+                self._say(self._complaints[device])
+                return
+            now_s = self._clock.utc_s()
+            is_late = now_s - attachment.read_utc_s > LATE_S
+            attachment.read_utc_s = now_s
+            if data or is_late:
+                attachment.capture.write(data, now_s, is_late)
+            if not data:
+                return
+            attachment.tail = (attachment.tail + data)[-len(_PROMPT) :]
+            self._size_bytes += len(data)
+
+    def _detach(self, device: str) -> None:
+        attachment = self._attached.pop(device)
+        attachment.capture.close()
+        close_port(attachment.port)

@@ -1,0 +1,62 @@
+"""Builds the files that go under lib/ on a board, in the form that its MicroPython can load."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from beliefwire.runtimes.bundle import Build, mote_code, native_architecture, stage_code
+from beliefwire.runtimes.linker import link
+
+MPY_VERSION, MPY_SUB_VERSION = 6, 3  # what the pinned mpy-cross writes: MicroPython 1.23 and later
+_KERNELS = "bw_shared.kernels."
+_NOT_FOR_BOARDS = "bw_firmware.emulated"
+
+
+def build_for(mpy_flags: int) -> Build:
+    """`mpy_flags` is the board's `sys.implementation._mpy`. Only native code needs the sub-version."""
+    architecture = native_architecture(mpy_flags)
+    if mpy_flags & 0xFF != MPY_VERSION:
+        return Build(viper=architecture is not None)  # source, which the board compiles for itself
+    if architecture and mpy_flags >> 8 & 3 == MPY_SUB_VERSION:
+        return Build(mpy=True, architecture=architecture)
+    return Build(viper=False, mpy=True)
+
+
+def linked_code(job: str) -> dict[str, str]:
+    modules = _for_job(mote_code(), job)
+    # Wi-Fi must start before the job takes its heap, and the kernels have a twin in bytecode.
+    kernels = [each for each in modules if each.startswith(_KERNELS) and not re.search("ulab|__init__", each)]
+    return link(modules, [[_KERNELS + "viper_set", *kernels], ["bw_firmware.main"], [f"bw_shared.{job}.job"]])
+
+
+def build_code(job: str, build: Build, driver: tuple[Path, ...]) -> dict[str, bytes]:
+    """By path on the board."""
+    modules = linked_code(job) if build.mpy else _for_job(mote_code(), job)
+    modules |= {f"lora.{source.stem}": source.read_text(encoding="utf-8") for source in driver}
+    with TemporaryDirectory() as scratch:
+        lib = Path(scratch, "lib")
+        files = [stage_code(code, lib, module, build) for module, code in modules.items()]
+        files += [
+            stage_code(
+                code, lib, module.replace("kernels", "kernels_bytecode", 1), replace(build, viper=False)
+            )
+            for module, code in modules.items()
+            if module.startswith(_KERNELS)
+        ]
+        return {file.relative_to(scratch).as_posix(): file.read_bytes() for file in files}
+
+
+def _for_job(modules: dict[str, str], job: str) -> dict[str, str]:
+    """Without the other jobs, or the kernels that only they use: a board loads every kernel that it has."""
+    jobs = {module.removesuffix("job") for module in modules if module.split(".")[2:] == ["job"]}
+    left_out = (*(jobs - {f"bw_shared.{job}."}), _NOT_FOR_BOARDS)
+    kept = {module: code for module, code in modules.items() if not module.startswith(left_out)}
+    text = "".join(kept.values())
+    return {
+        module: code
+        for module, code in kept.items()
+        if not module.startswith(_KERNELS)
+        or module.endswith("__init__")
+        or re.search(rf"kernels(\.| import ){module.removeprefix(_KERNELS)}\b", text)
+    }

@@ -1,0 +1,106 @@
+"""Runs a board's self-test, and judges it against the host's own results."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from beliefwire.api.codec import ENCODING
+from beliefwire.deploy.flashing.contents import read_identity
+from beliefwire.deploy.flashing.repl import CutShortError, Repl
+from beliefwire.deploy.usb.console_signs import GENTLE_WIFI_DBM, GENTLE_WIFI_HINT
+from beliefwire.formats.boards.battery import FITTED_MV
+from beliefwire.trial import Mote, Trial
+from bw_shared.airtime import DutyAccount
+from bw_shared.kernels import load_kernels
+from bw_shared.vectors import codec_vectors
+
+_COMPUTING_S = 120
+_LEAST_IDF_HEAP_BYTES = 16_000  # ten of Wi-Fi's buffers
+
+
+@dataclass(frozen=True)
+class Verdict:
+    facts: str = ""
+    failures: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def run_selftest(repl: Repl, trial: Trial, mote: Mote) -> Verdict:
+    if not {"main.py", "config.json", "key.json"} <= set(repl.evaluate("__import__('os').listdir()")):
+        return Verdict(failures=["Its firmware is not completely installed. Run `beliefwire flash`."])
+    config = json.loads(repl.read("config.json"))
+    timeout_s = _COMPUTING_S + DutyAccount(config["radio"], 0).clear_ms / 1000
+    try:
+        output = repl.run_watched("from bw_firmware.selftest import selftest\nselftest()", timeout_s)
+    except CutShortError as error:
+        hints = [] if GENTLE_WIFI_HINT in str(error) else _power_hints(trial)
+        return Verdict(failures=[f"Its self-test was cut short {error}"], warnings=hints)
+    verdict = judge(json.loads(output.splitlines()[-1]), trial, mote)
+    if not read_identity(repl).has_key(trial.key()):
+        verdict.failures.append("It holds another key than the trial's. Run `beliefwire flash`.")
+    config.pop("run", None)  # set by radio, and not by the trial file
+    if config != trial.config(mote):
+        verdict.failures.append("Its settings differ from the trial file's. Run `beliefwire flash`.")
+    return verdict
+
+
+def judge(report: dict[str, Any], trial: Trial, mote: Mote) -> Verdict:
+    failures, warnings = [], []
+    with ENCODING:  # each board has a thread
+        expected_vectors = _expected_vectors()
+    if report["vectors"] != expected_vectors:
+        failures.append("Its codec gives other bytes than this computer's. Run `beliefwire flash`.")
+    if not report["seal"]:
+        failures.append("Its AES gives a wrong answer. Use the official image.")
+    radio = report["radio"]
+    if radio["error"] or not radio["sent"]:
+        unsent = "the channel was busy, or nothing was sent" if "free_channel_dbm" in trial.radio else None
+        cause = radio["error"] or unsent or "nothing was sent"
+        failures.append(f"Its radio does not work: {cause}. Is this board really a {mote.board.title}?")
+        warnings += _power_hints(trial)
+    elif mote.board.chip == "esp32c3" and not radio["replies"]:
+        warnings += [f"If other motes are on, they did not hear it. {hint}" for hint in _power_hints(trial)]
+    if not report["native"]:
+        warnings.append("Its kernels run as bytecode, which is many times slower than native code.")
+    idf_heap_bytes = report.get("idf_heap_bytes")  # firmware that is due to be flashed again has none
+    if (
+        trial.radio["kind"] == "espnow"
+        and idf_heap_bytes is not None
+        and idf_heap_bytes < _LEAST_IDF_HEAP_BYTES
+    ):
+        warnings.append("So little memory is left for Wi-Fi that it may drop frames. An ESP32-S3 has more.")
+    if trial.file.kernels == "ulab" and report["kernels"] != "ulab":
+        warnings.append("The trial asks for ulab, but this image has none. Give one that has with --image.")
+    if report["battery_mv"] is not None and report["battery_mv"] < FITTED_MV:
+        warnings.append(f"It measures no battery. If it has one, is it really a {mote.board.title}?")
+
+    names = {each.number: each.name for each in trial.motes}
+    replies = [f"{names.get(number, number)} at {dbm} dBm" for number, dbm in radio["replies"]]
+    facts = [f"{report['kernels']} kernels", f"{report['free_heap_bytes'] // 1000} kB free"]
+    if report["step_ms"] is not None:
+        facts.append(f"step {report['step_ms']} ms")
+    if idf_heap_bytes is not None:
+        facts.append(f"{idf_heap_bytes // 1000} kB outside the heap")
+    if report["battery_mv"] is not None:
+        facts.append(f"battery {report['battery_mv'] / 1000:.2f} V")
+    facts.append(f"ping answered by {', '.join(replies) or 'nobody'}")
+    return Verdict(", ".join(facts), failures, warnings)
+
+
+def _power_hints(trial: Trial) -> list[str]:
+    quarter_dbm = trial.radio.get("power_quarter_dbm")
+    if trial.radio["kind"] != "espnow" or (quarter_dbm and quarter_dbm <= 4 * GENTLE_WIFI_DBM):
+        return []
+    return [f"Some cheap boards send nothing, or restart, at full Wi-Fi power: {GENTLE_WIFI_HINT}."]
+
+
+def blink(repl: Repl, duration_s: int) -> bool:
+    """False if the board has no LED."""
+    code = f"from bw_firmware.selftest import blink\nblink({duration_s})"
+    return repl.run(code, duration_s + _COMPUTING_S).split()[-1] == "true"
+
+
+@cache
+def _expected_vectors() -> list[str]:
+    return list(codec_vectors(load_kernels("viper")))

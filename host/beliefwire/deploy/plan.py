@@ -1,0 +1,128 @@
+"""Estimates what a trial asks of the air, the flash and the batteries. docs/trial.md has the premises."""
+
+from dataclasses import dataclass
+
+from beliefwire.errors import InputError
+from beliefwire.formats.configuration.radios import describe_radio, lacks_japans_plan
+from beliefwire.formats.trial.parts import Mote, Traffic, record_bytes
+from beliefwire.formats.trial.trial import Trial
+from beliefwire.jobs.registry import JOBS
+from bw_shared.airtime import airtime_us, period_ms
+from bw_shared.frames import HEADER_BYTES
+from bw_shared.regions import REGIONS
+
+_LISTENING_MA = {"espnow": 60.0, "lora": 10.0}
+_SENDING_MA = {"espnow": 200.0, "lora": 90.0}
+_USABLE_CHARGE = 0.8
+_NOT_FOR_LOGS_BYTES = 0x200000 + 600_000  # MicroPython; then our files, in whole blocks, and the spare room
+_FLASH_PER_LOG_BYTE = 9 / 8  # a file ends just past 32 KiB, and so takes nine blocks of 4 KiB
+_DWM1001_PERIOD_MS = 100
+_STATUS_BYTES_PER_S = 19
+_SYNC_PERIOD_S = 16
+_COUNTER = 1 << 36
+
+
+@dataclass(frozen=True)
+class MoteEstimate:
+    mote: Mote
+    frames_per_s: float
+    air_share: float
+    log_bytes_per_s: float
+    battery_hours: float
+
+    @property
+    def log_hours(self) -> float:
+        return self.log_lasts_s(blank_room_bytes(self.mote.board.flash_mb << 20)) / 3600
+
+    def log_lasts_s(self, room_bytes: int) -> float:
+        return room_bytes / (_FLASH_PER_LOG_BYTE * self.log_bytes_per_s)
+
+
+@dataclass(frozen=True)
+class Plan:
+    updates_per_s: float
+    motes: list[MoteEstimate]
+    warnings: list[str]
+
+
+def check_limits(trial: Trial) -> None:
+    """Loading a trial has checked its channel, power and longest frame. This checks its place and rate."""
+    radio, beacon_ms = trial.radio, trial.file.beacon_ms
+    if trial.origin and lacks_japans_plan(radio, *trial.origin):
+        raise InputError(
+            f'{trial.path}: the site is in Japan, where LoRa must listen first: set region = "AS923-JP"'
+        )
+    least_ms = period_ms(radio, HEADER_BYTES)
+    if beacon_ms >= least_ms or not any(mote.role == "beacon" for mote in trial.motes):
+        return
+    ways = [f"beacon_ms = {least_ms} or more"]
+    for sf in range(radio["sf"] - 1, 6, -1):
+        if period_ms(radio | {"sf": sf}, HEADER_BYTES) <= beacon_ms:
+            ways.append(f"sf = {sf}")
+            break
+    for low_khz, high_khz, duty_ppm in REGIONS[radio["region"]][0]:
+        is_wide = high_khz - low_khz >= radio["bandwidth_khz"]
+        if is_wide and period_ms(radio | {"duty_ppm": duty_ppm}, HEADER_BYTES) <= beacon_ms:
+            ways.append(f"frequency_mhz = {(low_khz + high_khz) / 2000:g}")
+    raise InputError(
+        f"{trial.path}: a beacon every {beacon_ms} ms is more than is allowed on {describe_radio(radio)}. "
+        f"Any one of these would fit: {'; '.join(ways)}; ESP-NOW."
+    )
+
+
+def blank_room_bytes(flash_bytes: int) -> int:
+    """For the log of a newly flashed board."""
+    return flash_bytes - _NOT_FOR_LOGS_BYTES
+
+
+def make_plan(trial: Trial) -> Plan:
+    check_limits(trial)
+    return estimate(trial)
+
+
+def estimate(trial: Trial) -> Plan:
+    anchors = [mote for mote in trial.motes if mote.role == "anchor"]
+    all_per_s = sum(readings_per_s(trial, mote) for mote in anchors)
+    traffic = JOBS[trial.job].traffic(trial.section, trial.file, trial.radio, len(anchors), all_per_s)
+    motes = [_estimate(trial, mote, traffic, len(anchors)) for mote in trial.motes]
+    hours = trial.file.hours
+    warnings = list(trial.setup.warnings)
+    if short := [each.mote.name for each in motes if each.log_hours < hours]:
+        warnings.append(
+            f"The flash log fills before {hours:g} h are up on {', '.join(short)}. A full log keeps what it "
+            "has, and loses the rest. Lower `hours`, or take readings less often."
+        )
+    if short := [each.mote.name for each in motes if each.battery_hours < hours]:
+        warnings.append(f"The battery runs out before {hours:g} h are up on {', '.join(short)}.")
+    return Plan(traffic.frames_per_s, motes, warnings)
+
+
+def readings_per_s(trial: Trial, mote: Mote) -> float:
+    if mote.sensor is None:
+        return 0.0
+    if mote.sensor["kind"] == "beacon_rssi":
+        return 1000 / trial.file.beacon_ms
+    return 1000 / int(mote.sensor.get("period_ms", _DWM1001_PERIOD_MS))
+
+
+def _estimate(trial: Trial, mote: Mote, traffic: Traffic, anchor_count: int) -> MoteEstimate:
+    radio, longest = trial.radio, trial.setup.frame_bytes
+    beacons_per_s = 1000 / trial.file.beacon_ms
+    sync_bytes = len(trial.motes) * record_bytes(["heard", 1, _COUNTER, -100])
+    log_rate = _STATUS_BYTES_PER_S + sync_bytes / _SYNC_PERIOD_S
+    frames_per_s, frame_bytes = 0.0, HEADER_BYTES
+    if mote.role == "anchor":
+        frames_per_s, frame_bytes = traffic.frames_per_s / anchor_count, longest
+        values = [1 << 20] * len((mote.sensor or {}).get("features", ())) or [-10_000]
+        log_rate += readings_per_s(trial, mote) * record_bytes(["reading", values])
+        log_rate += frames_per_s * traffic.log_bytes_per_frame
+    elif mote.role == "beacon":
+        frames_per_s = beacons_per_s
+    else:
+        beacon_count = sum(each.role == "beacon" for each in trial.motes)
+        for rate, size in (traffic.frames_per_s, longest), (beacon_count * beacons_per_s, HEADER_BYTES):
+            log_rate += rate * record_bytes(["heard", 1, _COUNTER, -100, bytes(size)])
+    air_share = frames_per_s * airtime_us(radio, frame_bytes) / 1e6
+    current_ma = mote.board.awake_ma + _LISTENING_MA[radio["kind"]] + air_share * _SENDING_MA[radio["kind"]]
+    battery_hours = _USABLE_CHARGE * trial.file.battery_mah / current_ma
+    return MoteEstimate(mote, frames_per_s, air_share, log_rate, battery_hours)

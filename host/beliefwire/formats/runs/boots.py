@@ -1,0 +1,82 @@
+"""A collected run's logs, boot by boot, and what its gateway overheard."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from beliefwire.formats.runs.manifest import Clock, MoteEntry
+from beliefwire.formats.runs.records import Record
+from beliefwire.formats.runs.run import Run
+from bw_shared.frames import HEADER_BYTES, STATUS, frame_kind
+
+_STATUS_START = struct.Struct(">3xB6xHxB")  # docs/frames.md has the layout
+
+
+class Standing(NamedTuple):
+    """What a status frame says of its mote's part in a run."""
+
+    mote: int
+    run_tag: int
+    bits: int
+
+
+@dataclass(frozen=True)
+class BootLog:
+    config: dict[str, Any]
+    clock: Clock
+    records: list[Record]
+
+    @property
+    def is_gateway(self) -> bool:
+        return self.config.get("role") == "gateway"
+
+    @property
+    def is_working(self) -> bool:
+        """A gateway only listens, and a stopped mote only keeps time. Those serve every run."""
+        return not self.is_gateway and self.config.get("run") is not False
+
+    @property
+    def start_s(self) -> float:
+        return self.time_s(self.records[0])
+
+    @property
+    def end_s(self) -> float:
+        return self.time_s(self.records[-1])
+
+    def time_s(self, record: Record) -> float:
+        return self.clock.time_s(record.time_ms)
+
+
+def boots_of(run: Run, mote: MoteEntry) -> list[BootLog]:
+    """Those with a configuration and a clock, in order."""
+    boots = []
+    for boot, group in groupby(run.logs[mote.number].records, lambda record: record.boot):
+        records = list(group)
+        match records[0].kind, records[0].fields:
+            case "boot", [dict(config), *_] if boot in mote.clocks:
+                boots.append(BootLog(config, mote.clocks[boot], records))
+    return boots
+
+
+def frame_of(record: Record) -> bytes:
+    """The frame in a gateway's record, or no bytes."""
+    match record.kind, record.fields:
+        case ("heard", [_, _, _, bytes(frame)]) | ("command" | "reply", [bytes(frame)]):
+            return frame if len(frame) >= HEADER_BYTES else b""
+    return b""
+
+
+def gateway_frames(run: Run, *kinds: str) -> Iterator[tuple[float, bytes]]:
+    """The time and frame of each such record."""
+    return ((entry.time_s, frame) for entry in run.entries(*kinds) if (frame := frame_of(entry.record)))
+
+
+def standing_in(frame: bytes) -> Standing | None:
+    is_status = frame_kind(frame) == STATUS and len(frame) >= _STATUS_START.size
+    return Standing(*_STATUS_START.unpack_from(frame)) if is_status else None
+
+
+def overheard_standings(run: Run) -> Iterator[tuple[float, Standing]]:
+    return ((time_s, each) for time_s, frame in gateway_frames(run, "heard") if (each := standing_in(frame)))

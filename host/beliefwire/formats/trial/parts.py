@@ -1,0 +1,62 @@
+"""What a trial hands to a job, and what it gets back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from beliefwire.formats.boards import Board
+from beliefwire.formats.toml import Section
+from beliefwire.formats.trial.schema import Role, TrialFile
+from beliefwire.formats.trial.survey import Position
+from bw_shared.records import format_record
+
+JobSection = TypeVar("JobSection", bound=Section)
+
+
+@dataclass(frozen=True)
+class Mote:
+    number: int
+    name: str
+    role: Role
+    board: Board
+    sensor: dict[str, Any] | None
+    """As in the mote's configuration. Only anchors have one."""
+    position_m: Position | None
+
+
+@dataclass(frozen=True)
+class JobSetup:
+    frame_bytes: int
+    """The longest frame, unsealed."""
+    settings: dict[int, dict[str, Any]]
+    """The job's table, by mote number. Empty while the job waits for positions."""
+    run_settings: dict[str, Any]
+    """For a run's manifest."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """An estimate for the whole network."""
+
+    frames_per_s: float
+    log_bytes_per_frame: float
+
+
+@dataclass(frozen=True)
+class Job(Generic[JobSection]):
+    section: type[JobSection]
+    """The job's table in the trial file."""
+    set_up: Callable[[JobSection, TrialFile, list[Mote], Path], JobSetup]
+    """From the anchors, and the folder of the trial file."""
+    traffic: Callable[[JobSection, TrialFile, dict[str, Any], int, float], Traffic]
+    """From the radio, the number of anchors, and their readings a second in all."""
+    template: str
+    """What `init` writes for [sensor] and the job's table. It is Jinja, given `bits` (--bits or None)
+    and the board's free `analogue_pins`."""
+
+
+def record_bytes(record: list[Any]) -> int:
+    """The length of a log's line, some hours into a boot."""
+    return len(format_record([1, 1 << 26, 10_000, 10_000_000, *record]))

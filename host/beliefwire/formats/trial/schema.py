@@ -1,0 +1,157 @@
+"""The trial file. docs/trial.md explains the keys."""
+
+import re
+from collections import Counter
+from functools import partial
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, AliasChoices, Field, model_validator
+
+from beliefwire.extensions import known_kind
+from beliefwire.formats.choices import AnyCase, AnyCaseUpper
+from beliefwire.formats.configuration.features import MOST_FEATURES
+from beliefwire.formats.configuration.radios import REGION_CHOICES, RadioSection, Region
+from beliefwire.formats.names import mote_name
+from beliefwire.formats.recording import MAX_COORDINATE_M, MAX_MOTES
+from beliefwire.formats.tables import column_key
+from beliefwire.formats.toml import Section, VersionOne
+
+Role = Literal["anchor", "beacon", "gateway"]
+_Metres = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+_Name = Annotated[str, AfterValidator(mote_name)]
+_FeatureName = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f\U00010000-\U0010ffff]{1,32}$")]
+
+_SENSOR_KEYS = {  # needed, then optional
+    "beacon_rssi": ((), ("beacon",)),
+    "dwm1001": (("tx", "rx"), ("peer",)),
+    "ryuw122": (("tx", "rx", "peer"), ("period_ms",)),
+    "hcsr04": (("trigger", "echo"), ("period_ms",)),
+    "adc": (("inputs",), ("features", "period_ms")),
+    "numbers": (("tx", "rx", "features"), ("baud", "period_ms")),
+}
+_OWN_SENSOR_KEYS = ((), ("tx", "rx", "trigger", "echo", "inputs", "peer", "features", "baud", "period_ms"))
+
+
+class SensorSection(Section):
+    kind: Annotated[str, AfterValidator(partial(known_kind, "sensors", tuple(_SENSOR_KEYS)))] = "beacon_rssi"
+    beacon: _Name | None = None
+    tx: int | None = None
+    rx: int | None = None
+    trigger: int | None = None
+    echo: int | None = None
+    peer: str | None = Field(default=None, pattern="^[0-9A-Za-z_-]+$")
+    inputs: list[int] = Field(default=[], min_length=1, max_length=MOST_FEATURES)
+    features: list[_FeatureName] = Field(default=[], min_length=1, max_length=MOST_FEATURES)
+    baud: int = Field(default=115200, ge=300, le=1_000_000)
+    period_ms: int = Field(default=200, ge=60, le=3_600_000)
+
+    @model_validator(mode="after")
+    def _suits_the_kind(self) -> Self:
+        needed, optional = _SENSOR_KEYS.get(self.kind, _OWN_SENSOR_KEYS)
+        if missing := [key for key in needed if key not in self.model_fields_set]:
+            raise ValueError(f"a {self.kind} needs {' and '.join(missing)}")
+        if foreign := self.model_fields_set - {"kind", *needed, *optional}:
+            raise ValueError(f"a {self.kind} has no {' or '.join(sorted(foreign))}")
+        if self.kind == "ryuw122" and len(self.peer or "") != 8:
+            raise ValueError("peer is the tag's address, of 8 characters")
+        if self.kind == "dwm1001" and self.peer and not re.fullmatch("[0-9A-Fa-f]{4}", self.peer):
+            raise ValueError("peer is the carried module's 4 hex digits")
+        if self.inputs and len(self.features) not in (0, len(self.inputs)):
+            raise ValueError(f"give {len(self.inputs)} features, one for each of the inputs")
+        keys = [column_key(name) for name in self.features] + ["", "time_s", "mote"]
+        if len(set(keys)) < len(keys):
+            raise ValueError("features need names that differ from each other, from time_s and from mote")
+        return self
+
+    def pins(self) -> list[tuple[str, int, bool]]:
+        """Use, pin, and whether it is an output."""
+        wired = self.model_dump(include={"tx", "rx", "trigger", "echo"}, exclude_none=True)
+        wired |= {f"input {place}": pin for place, pin in enumerate(self.inputs, 1)}
+        return [(f"the sensor's {key}", pin, key in ("tx", "trigger")) for key, pin in wired.items()]
+
+    def table(self) -> dict[str, Any]:
+        needed, optional = _SENSOR_KEYS.get(self.kind, _OWN_SENSOR_KEYS)
+        table = self.model_dump(include={"kind", *needed, *optional}, exclude_none=True)
+        if self.kind == "adc" and not self.features:
+            table["features"] = [f"pin{pin}_mv" for pin in self.inputs]
+        return {key: value for key, value in table.items() if value != []}
+
+
+class _Place(Section):
+    latitude: float | None = Field(default=None, validation_alias=AliasChoices("latitude", "lat"))
+    longitude: float | None = Field(
+        default=None, ge=-180, le=180, validation_alias=AliasChoices("longitude", "lon")
+    )
+
+    @model_validator(mode="after")
+    def _is_on_the_earth(self) -> Self:
+        if (self.latitude is None) != (self.longitude is None):
+            raise ValueError("give both latitude and longitude, or neither")
+        if abs(self.latitude or 0) > 90:
+            raise ValueError(
+                f"latitude {self.latitude} is past the pole. Are latitude and longitude swapped?"
+            )
+        return self
+
+    @property
+    def degrees(self) -> tuple[float, float] | None:
+        return None if self.latitude is None or self.longitude is None else (self.latitude, self.longitude)
+
+
+class SiteSection(_Place):
+    positions: str | None = None
+
+
+class MoteSection(_Place):
+    number: int = Field(ge=1, le=MAX_MOTES)
+    name: _Name
+    role: Annotated[Role, AnyCase] = "anchor"
+    board: str | None = None
+    sensor: SensorSection | None = None
+    x_m: _Metres | None = None
+    y_m: _Metres | None = None
+    z_m: _Metres | None = None
+    waypoint: _Name | None = None
+
+    @model_validator(mode="after")
+    def _has_one_position(self) -> Self:
+        if (self.x_m is None) != (self.y_m is None):
+            raise ValueError(f"give {self.name!r} both x_m and y_m, or neither")
+        if sum(way is not None for way in (self.x_m, self.latitude, self.waypoint)) > 1:
+            raise ValueError(f"place {self.name!r} in one way only: metres, degrees or a waypoint")
+        if self.sensor and self.role != "anchor":
+            raise ValueError(f"{self.name!r} is a {self.role}, and only an anchor has a sensor")
+        return self
+
+
+class TrialFile(Section):
+    """All but the jobs' own tables, which jobs.py adds."""
+
+    version: VersionOne
+    job: str
+    region: Annotated[Region | None, AnyCaseUpper] = None
+    board: str
+    kernels: Annotated[Literal["auto", "viper", "ulab"], AnyCase] = "auto"
+    seed: int = Field(default=0, ge=0, lt=2**30)
+    beacon_ms: int = Field(default=1000, ge=20, le=3_600_000)
+    hours: float = Field(default=3.0, gt=0, le=10_000)
+    battery_mah: float = Field(default=1000.0, gt=0, le=1e6)
+    radio: RadioSection
+    sensor: SensorSection = SensorSection()
+    site: SiteSection = SiteSection()
+    motes: list[MoteSection] = Field(min_length=1, max_length=MAX_MOTES)
+
+    @property
+    def mote_count(self) -> int:
+        """As motes count: a number left unused is a mote that never speaks."""
+        return max(mote.number for mote in self.motes)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.radio.kind == "lora" and self.region is None:
+            raise ValueError(f"LoRa needs the region that you are in: {REGION_CHOICES}. There is no default")
+        for key in ("name", "number"):
+            value, count = Counter(getattr(mote, key) for mote in self.motes).most_common(1)[0]
+            if count > 1:
+                raise ValueError(f"{count} motes have the {key} {value!r}")
+        return self

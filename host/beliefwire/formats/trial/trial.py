@@ -1,0 +1,132 @@
+"""A trial file, checked and resolved into what each mote stores."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from beliefwire.errors import InputError
+from beliefwire.formats.boards import Board, find_board
+from beliefwire.formats.configuration import mote_config
+from beliefwire.formats.configuration.radios import board_radio
+from beliefwire.formats.gpx import Degrees
+from beliefwire.formats.names import plain_spelling
+from beliefwire.formats.toml import Section, check, read_toml
+from beliefwire.formats.trial.key import load_key
+from beliefwire.formats.trial.parts import JobSetup, Mote
+from beliefwire.formats.trial.roster import Roster
+from beliefwire.formats.trial.schema import MoteSection, TrialFile
+from beliefwire.formats.trial.survey import survey
+from beliefwire.jobs.registry import JOBS, TRIAL_SCHEMA
+
+_MOST_SX1276_DBM = 17  # above it, the driver writes a wrong power field
+
+
+@dataclass(frozen=True)
+class Trial:
+    path: Path
+    file: TrialFile
+    section: Section
+    """The job's table."""
+    motes: list[Mote]
+    radio: dict[str, Any]
+    """As in each mote's configuration."""
+    setup: JobSetup
+    origin: Degrees | None
+
+    @property
+    def job(self) -> str:
+        return self.file.job
+
+    @property
+    def job_settings(self) -> dict[str, Any]:
+        """For a run's manifest. They hold only if the motes logged the `config` that this trial gives."""
+        return self.setup.run_settings
+
+    @property
+    def roster(self) -> Roster:
+        return Roster(self.path, {mote.number: mote.name for mote in self.motes})
+
+    def key(self) -> bytes:
+        return load_key(self.path)
+
+    def mote(self, name: str) -> Mote:
+        for mote in self.motes:
+            if mote.name == plain_spelling(name):
+                return mote
+        raise InputError(f"{self.path} has no mote called {name!r}")
+
+    def mote_with_mac(self, mac: str) -> Mote | None:
+        name = self.roster.names().get(mac)
+        return next((mote for mote in self.motes if mote.name == name), None)
+
+    def config(self, mote: Mote) -> dict[str, Any]:
+        """What the mote stores and logs. Its name, the key and the site's whereabouts are not in it."""
+        file = self.file
+        kernels = None if file.kernels == "auto" else file.kernels
+        settings = self.setup.settings.get(mote.number)
+        return mote_config(
+            mote.number, file.mote_count, file.seed, kernels, self.radio, self.job, settings
+        ) | {
+            "role": mote.role,
+            "beacon_ms": file.beacon_ms,
+            "sensor": mote.sensor,
+            "board": mote.board.table(),
+        }
+
+
+def load_trial(path: Path) -> Trial:
+    if not path.is_file():
+        raise InputError(f"There is no trial file {path}. `beliefwire init` writes one.")
+    return resolve(read_toml(path, TRIAL_SCHEMA), path)
+
+
+def resolve(file: TrialFile, path: Path) -> Trial:
+    folder, job = path.parent, JOBS[file.job]
+    section = getattr(file, file.job) or check({}, job.section, f"{path}, [{file.job}]")
+    try:
+        boards = {name: find_board(name, folder) for name in {m.board or file.board for m in file.motes}}
+        site = survey(file.motes, file.site, file.region, folder)
+        motes = []
+        for entry in file.motes:
+            board = boards[entry.board or file.board]
+            if file.radio.kind == "lora" and not board.lora:
+                raise InputError(f"{entry.name!r} is on {board.name}, which has no LoRa radio. Use ESP-NOW")
+            sensor = _sensor(file, entry, board) if entry.role == "anchor" else None
+            position_m = site.positions_m.get(entry.name)
+            motes.append(Mote(entry.number, entry.name, entry.role, board, sensor, position_m))
+        _check_power(file, motes)
+        setup = job.set_up(section, file, [mote for mote in motes if mote.role == "anchor"], folder)
+        radio = board_radio(file.radio, file.region, setup.frame_bytes)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return Trial(path, file, section, motes, radio, setup, site.origin)
+
+
+def _check_power(file: TrialFile, motes: list[Mote]) -> None:
+    for board in (mote.board for mote in motes if file.radio.kind == "lora"):
+        if board.lora and board.lora.chip == "sx1276" and file.radio.power_dbm > _MOST_SX1276_DBM:
+            raise InputError(f"power_dbm must be at most {_MOST_SX1276_DBM} on the SX1276 of a {board.name}")
+
+
+def _sensor(file: TrialFile, entry: MoteSection, board: Board) -> dict[str, Any]:
+    sensor = entry.sensor or file.sensor
+    try:
+        board.check_pins(sensor.pins())
+    except ValueError as error:
+        raise InputError(f"on {entry.name!r} ({board.name}), {error}") from error
+    if unfit := set(sensor.inputs) - set(board.free_analogue_pins()):
+        raise InputError(
+            f"on {entry.name!r} ({board.name}), pin {min(unfit)} is not on the first ADC, the only one "
+            f"that works beside Wi-Fi. These are: {board.free_analogue_pins()}"
+        )
+    if sensor.kind != "beacon_rssi":
+        return sensor.table()
+    beacons = [m.number for m in file.motes if m.role == "beacon" and sensor.beacon in (None, m.name)]
+    if len(beacons) > 1:
+        raise InputError(
+            'there are several beacons; name the one to follow under [sensor], with beacon = "..."'
+        )
+    if not beacons:
+        called = f" and the name {sensor.beacon!r}" if sensor.beacon else ""
+        raise InputError(f'the anchors listen for a beacon, but no mote has role = "beacon"{called}')
+    return sensor.table() | {"beacon": beacons[0]}

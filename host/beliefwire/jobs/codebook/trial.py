@@ -1,0 +1,62 @@
+"""Sets up the codebook job for a trial."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
+from beliefwire.formats.trial.feature_sensors import SENSOR_TEMPLATE, measured_features
+from beliefwire.formats.trial.parts import Job, JobSetup, Mote, Traffic, record_bytes
+from beliefwire.formats.trial.schema import TrialFile
+from beliefwire.jobs.codebook.settings import Choices
+from bw_shared.airtime import period_ms
+from bw_shared.codebook.reporter import batch_capacity
+
+_USUAL = Choices()
+_DKL_STEPS = 250
+_TREE_FRAMES = 12
+_TEMPLATE = f"""{SENSOR_TEMPLATE}
+[codebook]
+size = {_USUAL.size} # codewords, up to 32
+method = "tree" # or dkl, the paper's, which takes about 100 times the airtime
+learn_s = {_USUAL.learn_s:g} # from power-on, or from `radio start`, to the first learning
+report_s = {_USUAL.report_s:g} # the longest that an index waits for others to share its frame
+{{% if bits %}}
+bits = {{{{ bits }}}} # the most that one frame's body may take
+{{% endif %}}
+"""
+
+
+def set_up(choices: Choices, file: TrialFile, anchors: list[Mote], folder: Path) -> JobSetup:
+    features = measured_features(anchors)
+    table = choices.table(
+        len(features), len(anchors), code_counts(features, list(map(board_codes, features)))
+    )
+    run_settings = {"features": [feature.model_dump() for feature in features]}
+    warnings = []
+    if choices.learn_s >= 3600 * file.hours:
+        warnings.append(
+            f"Learning starts after learn_s = {choices.learn_s:g}, when the {file.hours:g} h are up."
+        )
+    settings = {anchor.number: table for anchor in anchors}
+    return JobSetup(choices.frame_bytes(file.radio.kind), settings, run_settings, warnings)
+
+
+def traffic(
+    choices: Choices, file: TrialFile, radio: dict[str, Any], anchor_count: int, readings_per_s: float
+) -> Traffic:
+    """Reports, and one round of learning in the trial's hours. Drift brings more."""
+    size = radio["max_frame_bytes"]
+    full_per_s = readings_per_s / batch_capacity(choices.size, size)
+    reports_per_s = min(readings_per_s, max(full_per_s, anchor_count / max(choices.report_s, 1e-3)))
+    pieces = math.ceil(4 * choices.size / size)
+    learning_per_s = (
+        anchor_count
+        * (_DKL_STEPS * pieces if choices.method == "dkl" else _TREE_FRAMES)
+        / (3600 * file.hours)
+    )
+    frames_per_s = min(reports_per_s + learning_per_s, 1000 * anchor_count / period_ms(radio, size))
+    return Traffic(frames_per_s, record_bytes(["report", bytes(size), 10_000]))
+
+
+JOB = Job(Choices, set_up, traffic, _TEMPLATE)

@@ -1,0 +1,75 @@
+"""The codebook job's part of `beliefwire verify`. docs/codebook.md describes the checks."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from beliefwire.formats.runs.run import Run, open_run
+from beliefwire.jobs.codebook.outcome import NoCodebookError, Outcome
+from beliefwire.jobs.codebook.records import RECORDS, Settings
+from beliefwire.jobs.codebook.rounds import read_shares, read_versions
+from beliefwire.jobs.codebook.verify.in_float import FloatCheck
+from beliefwire.jobs.codebook.verify.reports import check_reports
+from beliefwire.jobs.codebook.verify.rerun import Rerun, unbroken_boots
+from beliefwire.jobs.codebook.verify.sources import Sources
+from beliefwire.results.verification import Check
+from beliefwire.results.verification.code import Code
+from beliefwire.results.verification.tables import check_tables
+from beliefwire.runtimes import Runtime
+
+__all__ = ["RECORDS", "SETTINGS", "check", "summary"]
+
+SETTINGS = Settings
+GUEST = Path(__file__).with_name("guest.py")
+
+_HEAP_BYTES = 2 << 20
+
+
+def check(run: Run, runtime: Runtime) -> list[Check]:
+    shares = read_shares(run)
+    sources, in_float = Sources(run, shares), FloatCheck()
+    boots, beyond_holes = unbroken_boots(run)
+    code = Code()
+    todays = [entries for entries in boots if all(map(code.is_todays, entries[:1]))]
+    for entry in run.entries("diffused"):
+        if not code.is_todays(entry):
+            sources.pieces(entry)  # traces them, as the rerun would have
+    with runtime.start_with_room(GUEST, _HEAP_BYTES) as worker:
+        rerun = Rerun(worker, runtime.name, sources, in_float).check(todays)
+    if beyond_holes:
+        rerun.notes.append(f"{beyond_holes:,} record(s) follow a hole in a log, and cannot be repeated")
+    reports = check_reports(run, read_versions(shares), boots)
+    floats = in_float.finish()
+    for each in (rerun, floats):  # the floats start from the sample that the rerun keeps
+        code.note_others(each, run.entries("made", "diffusing", "diffused"), "results")
+    return [rerun, sources.finish(), floats, reports, _check_tables(run)]
+
+
+def summary(run: Run) -> dict[str, Any]:
+    return Outcome(run).summary()
+
+
+def _check_tables(run: Run) -> Check:
+    try:
+        outcome = Outcome(_with_listeners(run))
+    except NoCodebookError as error:
+        check = Check("Tables")
+        check.fail(None, str(error))
+        return check
+    check = check_tables(run.folder, outcome.tables())
+    check.notes += outcome.warnings()
+    return check
+
+
+def _with_listeners(run: Run) -> Run:
+    """A gateway runs no job, so its log was set aside; but it may hold the only copy of a report."""
+    whole = open_run(run.folder) if not all(log.records for log in run.logs.values()) else run
+    logs = {
+        number: replace(
+            log, records=[each for each in whole.logs[number].records if each.kind in ("boot", "heard")]
+        )
+        if not log.records
+        else log
+        for number, log in run.logs.items()
+    }
+    return replace(run, logs=logs)

@@ -1,0 +1,110 @@
+"""Each mote's estimate at a run's end, and what it rests on."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from beliefwire.api.mixture import Floats
+from beliefwire.formats.configuration.features import Feature, to_values
+from beliefwire.formats.runs.manifest import MoteEntry
+from beliefwire.jobs.field.ageing import HOUR_S
+from beliefwire.jobs.field.evidence import Evidence
+from beliefwire.jobs.field.lineage import Lineage
+from beliefwire.jobs.field.messages import BOX_JUMPS, drift_of, scales_of
+from beliefwire.jobs.field.records import Step
+from beliefwire.reference.messages.components import GRID_UNITS
+
+_PRIOR_SHARE = 0.75  # a belief this wide, against the root's prior, holds no reading
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`basis` is `reading`, `faded`, `neighbours`, `parent` or `none`, which has NaNs."""
+
+    mote: MoteEntry
+    basis: str
+    mean: Floats
+    deviation: Floats
+    readings: int = 0
+    time_s: float | None = None
+
+
+class Estimator:
+    def __init__(
+        self, steps: list[Step], features: list[Feature], evidence: dict[int, Evidence], lag_s: float
+    ) -> None:
+        self._features, self._evidence, self._lag_s = features, evidence, lag_s
+        self._lineage, self._last = Lineage(steps), steps[-1]
+        beliefs = [
+            step
+            for step in steps
+            if step.is_belief
+            and len(step.estimate) == 2 * len(features)
+            and not self._evidence_of(step.entry.mote).is_gone
+        ]
+        self._leaves = {step.entry.mote.number: step for step in beliefs if not step.level}
+        self._nodes = {step.node: step for step in beliefs}
+
+    def estimate(self, mote: MoteEntry, path: list[Any] | None) -> Estimate | None:
+        """None for a gateway, which has no path."""
+        evidence, leaf = self._evidence_of(mote), self._leaves.get(mote.number)
+        if entry := evidence.extreme:
+            values = to_values(self._features, np.array(entry.record.fields[0], float))
+            noise = scales_of(self._last.settings, self._features).noise
+            return self._own(Estimate(mote, "reading", values, noise, 1, entry.time_s), 0)
+        if leaf and not leaf.inputs[0]:
+            return self._from(leaf, mote, "neighbours", [])
+        if leaf and not evidence.is_stale:
+            sensing = self._lineage.upward.get((leaf.place, leaf.inputs[0]))
+            return self._own(self._from(leaf, mote, "reading", []), sensing.age_s if sensing else 0)
+        if path is None:
+            return None
+        step, lengths_milli = _nearest_belief(path, self._nodes)
+        return self._from(step, mote, "parent", lengths_milli) if step else self._nothing(mote)
+
+    def _evidence_of(self, mote: MoteEntry) -> Evidence:
+        return self._evidence.get(mote.number, Evidence())
+
+    def _from(self, step: Step, mote: MoteEntry, basis: str, lengths_milli: list[int]) -> Estimate:
+        mean, deviation = _in_units(step, self._features, lengths_milli)
+        readings = len(self._lineage.readings_behind(step))
+        is_prior = (deviation > _PRIOR_SHARE * scales_of(step.settings, self._features).prior).all()
+        if is_prior and not (readings or step.is_first_model):
+            return self._nothing(mote)
+        estimate = Estimate(mote, basis, mean, deviation, readings, step.entry.time_s)
+        return estimate if basis == "reading" else self._aged(estimate, self._lag_s)
+
+    def _own(self, estimate: Estimate, allowed_s: float) -> Estimate:
+        """The mote has allowed for that much of its reading's age, and the rest is allowed for here."""
+        evidence = self._evidence_of(estimate.mote)
+        if self._last.is_first_model:
+            return estimate
+        is_faded = evidence.is_overdue or evidence.is_faulty
+        is_aged = is_faded or "age_ms" in self._last.settings
+        rest_s = self._lag_s + (max(evidence.age_s - allowed_s, 0) if is_aged else 0)
+        return self._aged(replace(estimate, basis="faded" if is_faded else "reading"), rest_s)
+
+    def _aged(self, estimate: Estimate, age_s: float) -> Estimate:
+        drift = drift_of(self._last.settings, self._features)
+        return replace(estimate, deviation=np.hypot(estimate.deviation, drift * age_s / HOUR_S))
+
+    def _nothing(self, mote: MoteEntry) -> Estimate:
+        return Estimate(mote, "none", *np.full((2, len(self._features)), np.nan))
+
+
+def _nearest_belief(path: list[Any], nodes: dict[int, Step]) -> tuple[Step | None, list[int]]:
+    """That of the lowest ancestor which has one, and the links on the way."""
+    lengths_milli = []
+    for node, slot, lengths in path:
+        lengths_milli.append(lengths[slot])
+        if node in nodes:
+            return nodes[node], lengths_milli
+    return None, []
+
+
+def _in_units(step: Step, features: list[Feature], lengths_milli: list[int]) -> tuple[Floats, Floats]:
+    scales = scales_of(step.settings, features)
+    mean, deviation = np.reshape(np.array(step.estimate, float), (2, -1)) * 2 * BOX_JUMPS / GRID_UNITS
+    spread = sum(weight * sd**2 for length in lengths_milli for weight, sd in scales.link(length / 1000))
+    return scales.centre + (mean - BOX_JUMPS) * scales.jump, np.sqrt((deviation * scales.jump) ** 2 + spread)

@@ -1,0 +1,37 @@
+"""What a field's messages mean in the features' own units."""
+
+from typing import Any
+
+import numpy as np
+
+from beliefwire.api.mixture import Floats, Mixture
+from beliefwire.formats.configuration.features import Feature
+from beliefwire.reference.field.model import Scales
+from beliefwire.reference.messages import decode
+
+BOX_JUMPS = 64
+
+
+def scales_of(settings: dict[str, Any], features: list[Feature]) -> Scales:
+    """From a mote's table, in the features' units."""
+    units = _units(features)
+    centre = units * settings["centre"] + [feature.origin for feature in features]
+    return Scales(centre, *(units * settings[name] for name in ("prior", "jump", "smooth", "noise")))
+
+
+def drift_of(settings: dict[str, Any], features: list[Feature]) -> Floats:
+    """In an hour."""
+    return np.asarray(_units(features) * np.array(settings.get("drift", 0), float))
+
+
+def decode_in_units(message: bytes, settings: dict[str, Any], features: list[Feature]) -> Mixture:
+    scales = scales_of(settings, features)
+    return decode(message, len(features)).in_box(_bounds(scales.centre, scales.jump))
+
+
+def _units(features: list[Feature]) -> Floats:
+    return np.array([10.0**-feature.decimals for feature in features])
+
+
+def _bounds(centre: Floats, jump: Floats) -> list[tuple[float, float]]:
+    return list(zip(centre - BOX_JUMPS * jump, centre + BOX_JUMPS * jump, strict=True))

@@ -1,0 +1,197 @@
+"""What a field run's logs say: each mote's last estimate, and what it cost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from beliefwire.api.mixture import Floats
+from beliefwire.errors import InputError
+from beliefwire.formats.configuration.features import Feature, run_features
+from beliefwire.formats.runs.folder import as_text
+from beliefwire.formats.runs.run import Run
+from beliefwire.formats.runs.traffic import Traffic
+from beliefwire.jobs.field.estimates import Estimate, Estimator
+from beliefwire.jobs.field.evidence import Evidence, read_evidence
+from beliefwire.jobs.field.messages import drift_of, scales_of
+from beliefwire.jobs.field.records import Step, TreePath
+from beliefwire.reference.field.model import Scales
+from beliefwire.wording import listed
+from bw_shared.field.node import FIELD_HEADER_BYTES
+from bw_shared.frames import SEAL_BYTES
+
+
+@dataclass(frozen=True)
+class Outcome:
+    features: list[Feature]
+    scales: Scales
+    drift: Floats | None
+    """In an hour. The first model has none."""
+    settings: dict[str, Any]
+    paths: dict[int, list[Any]]
+    """By mote number."""
+    estimates: list[Estimate]
+    evidence: dict[int, Evidence]
+    last_readings: dict[int, Step]
+    traffic: dict[str, int | float]
+
+    @property
+    def reading_count(self) -> int:
+        """Of those that went into messages."""
+        return sum(bool(step.result) for step in self.last_readings.values())
+
+    def notes(self) -> list[str]:
+        """Whatever makes the estimates less than they should be, with its cause."""
+        is_first_model = self.drift is None  # its runs must still give the notes that they gave
+        notes = []
+        if faulty := self._motes(lambda _, own: own.is_faulty):
+            cause = (
+                "it lies too many jumps from the centre, or has the wrong number of features"
+                if is_first_model
+                else "it is a fault code, or is far from the centre and either alone or stuck"
+            )
+            notes.append(
+                f"The last reading of {faulty} was left out: {cause}. Check the sensor, and the scales."
+            )
+        if extreme := self._motes(lambda _, own: bool(own.extreme)):
+            notes.append(
+                f"The readings of {extreme} have stayed far from the centre. Each such estimate is the "
+                "mote's own reading, and has no say in any other. If that is usual for the site, change "
+                "centre or jump."
+            )
+        if stale := self._motes(lambda _, own: own.is_stale):
+            notes.append(
+                f"The last usable reading of {stale} is too old to count. Check the sensor and the battery."
+            )
+        if faded := self._motes(lambda each, _: each.basis == "faded"):
+            notes.append(f"The last usable reading of {faded} is old, and counts for less.")
+        if not self.reading_count:
+            notes.append(
+                "No mote had a usable reading, so the estimates are only the prior."
+                if is_first_model
+                else "No mote had a reading to share."
+            )
+        if partial := self._motes(
+            lambda each, own: (
+                each.basis in ("reading", "faded", "neighbours")
+                and each.readings < self.reading_count
+                and not own.extreme
+            )
+        ):
+            notes.append(
+                f"The estimates of {partial} rest on only some of the {self.reading_count} readings. "
+                "The network was split (a mote must hear the host of its group directly), lost a mote, or "
+                "stopped before it settled."
+            )
+        lacking = (
+            "No estimate was logged by" if is_first_model else "No estimate that still holds was logged by"
+        )
+        if silent := self._motes(lambda each, _: each.basis == "parent"):
+            notes.append(f"{lacking} {silent}, so theirs follow from a parent's belief.")
+        if silent := self._motes(lambda each, _: each.basis == "none"):
+            notes.append(f"{lacking} {silent}, so their rows are empty.")
+        return notes
+
+    def _motes(self, chosen: Callable[[Estimate, Evidence], bool]) -> str:
+        """Their names, or nothing."""
+        names = [
+            each.mote.name
+            for each in self.estimates
+            if chosen(each, self.evidence.get(each.mote.number, Evidence()))
+        ]
+        return listed(names, 5) if names else ""
+
+    def fitted(self) -> dict[str, Floats]:
+        """The scales and the drift, by name."""
+        return vars(self.scales) | ({} if self.drift is None else {"drift": self.drift})
+
+    def table(self) -> list[list[str]]:
+        names = [feature.name for feature in self.features]
+        header = ["mote", *names]
+        for name in (*(f"{name}_sd" for name in names), "basis", "readings_used", "time_s"):
+            while name in header:
+                name += "_"
+            header.append(name)
+        rows = [header]
+        for each in self.estimates:
+            numbers = [
+                "" if np.isnan(value) else f"{value:.{max(feature.decimals, 0)}f}"
+                for values in (each.mean, each.deviation)
+                for feature, value in zip(self.features, values, strict=True)
+            ]
+            time_s = "" if each.time_s is None else f"{each.time_s:.3f}"
+            rows.append([as_text(each.mote.name), *numbers, each.basis, str(each.readings), time_s])
+        return rows
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "job": "field",
+            "motes": len(self.estimates),
+            "readings": self.reading_count,
+            **{key: self.settings[key] for key in ("bits", "method", "levels")},
+            "scales": {
+                feature.name: {name: float(values[axis]) for name, values in self.fitted().items()}
+                for axis, feature in enumerate(self.features)
+            },
+            **self.traffic,
+            "notes": self.notes(),
+        }
+
+
+def read_outcome(run: Run) -> Outcome:
+    features = run_features(run.manifest.job_settings)
+    steps = [step for step in map(Step.of, run.entries("step")) if step.fits_the_tree()]
+    if not steps:
+        raise InputError("No mote logged a step of the field job. It needs every anchor's position.")
+    if any(len(step.settings["centre"]) != len(features) for step in steps):
+        raise InputError(f"run.json names {len(features)} feature(s), but the motes had another number.")
+    paths, lag_s, settings = run_paths(run), _lag_s(run), steps[-1].settings
+    evidence = read_evidence(run, steps, features, lag_s)
+    estimator = Estimator(steps, features, evidence, lag_s)
+    found = (estimator.estimate(mote, paths.get(mote.number)) for mote in run.manifest.motes)
+    last_readings = {step.entry.mote.number: step for step in steps if step.is_reading}
+    return Outcome(
+        features,
+        scales_of(settings, features),
+        None if steps[-1].is_first_model else drift_of(settings, features),
+        settings,
+        paths,
+        [estimate for estimate in found if estimate],
+        evidence,
+        {mote: step for mote, step in last_readings.items() if not evidence[mote].is_gone},
+        _traffic(run),
+    )
+
+
+def run_paths(run: Run) -> dict[int, list[Any]]:
+    try:
+        return TypeAdapter(dict[int, TreePath]).validate_python(run.manifest.job_settings.get("paths"))
+    except ValidationError as error:
+        raise InputError("run.json: job_settings.paths must give each mote's place in the tree") from error
+
+
+def _lag_s(run: Run) -> float:
+    lag_s = run.manifest.job_settings.get("lag_s", 0)
+    if not isinstance(lag_s, int | float) or not 0 <= lag_s < np.inf:
+        raise InputError("run.json: job_settings.lag_s must be a time in seconds")
+    return lag_s
+
+
+def _traffic(run: Run) -> dict[str, int | float]:
+    """Digests are counted up to each mote's last message."""
+    aired = run.entries("aired")
+    sent = Traffic.of(
+        ((each.config["radio"], len(each.record.fields[0])) for each in aired), FIELD_HEADER_BYTES
+    )
+    totals = {(entry.mote.number, entry.record.boot): entry.record.fields[1:] for entry in aired}.values()
+    digests, digest_bytes = sum(count for count, _ in totals), sum(size for _, size in totals)
+    return {
+        "messages": sent.frames,
+        "payload_bits": sent.payload_bits,
+        "overhead_bits": sent.overhead_bits,
+        "message_airtime_s": sent.airtime_s,
+        "digests": digests,
+        "digest_bits": 8 * (digest_bytes + SEAL_BYTES * digests),
+    }

@@ -1,0 +1,140 @@
+"""The field job's table and records, as docs/field.md gives them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from beliefwire.formats.runs.run import Entry
+from beliefwire.results.verification import Shape
+from bw_shared.field.solver import DOWN, UP
+
+_Byte = Annotated[int, Field(ge=0, le=255)]
+_Count = Annotated[int, Field(ge=0, le=2**53)]
+_Integer = Annotated[int, Field(ge=-(2**53), le=2**53)]
+_Deviations = list[Annotated[int, Field(ge=1, le=2**40)]]
+_Level = Annotated[int, Field(ge=0, le=8)]
+
+
+def _is_path(path: list[Any]) -> list[Any]:
+    for ancestor in path:
+        match ancestor:
+            case [int(), int(slot), list(lengths)] if 0 <= slot < len(lengths) <= 4 and all(
+                type(length) is int and 0 < length <= 100_000 for length in lengths
+            ):
+                continue
+        raise ValueError("each ancestor must be a node, a slot and its children's lengths")
+    return path
+
+
+TreePath = Annotated[list[Any], Field(min_length=1, max_length=8), AfterValidator(_is_path)]
+
+
+class Settings(Shape):
+    bits: Annotated[int, Field(ge=8, le=2000)]
+    method: Literal["compact", "kd"]
+    particles: Annotated[int, Field(ge=32, le=4096, multiple_of=4)]
+    levels: _Level
+    rank: _Byte
+    centre: Annotated[list[_Integer], Field(min_length=1, max_length=4)]
+    prior: _Deviations
+    jump: _Deviations
+    smooth: _Deviations
+    noise: _Deviations
+    path: TreePath
+    near: Annotated[list[_Byte], Field(max_length=7)]
+    # Version 1 of the table has none of the rest.
+    version: Literal[1, 2] = 1
+    drift: list[_Count] = Field(default=[])
+    codes: list[list[_Integer]] = Field(default=[])
+    period_ms: _Count = 0
+    age_ms: _Count = 0
+
+    @model_validator(mode="after")
+    def _has_each_scale(self) -> Self:
+        lists: list[list[Any]] = [self.prior, self.jump, self.smooth, self.noise]
+        if self.version > 1:
+            lists += [self.drift] if len(self.codes) == 1 else [self.drift, self.codes]
+        if set(map(len, lists)) != {len(self.centre)}:
+            raise ValueError("every scale must have a value for each feature")
+        return self
+
+
+RECORDS = {
+    "step": tuple[Literal[0, 1], _Level, _Count, list[bytes] | list[_Integer], bytes, list[_Integer]],
+    "aired": tuple[Annotated[bytes, Field(min_length=4)], _Count, _Count],
+    "hosting": tuple[_Level],
+}
+
+Place = tuple[int, int]
+"""A parent's number and a slot in it, which together name a child."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    entry: Entry
+    sweep: int
+    level: int
+    seed: int
+    inputs: list[Any]
+    result: bytes
+    estimate: list[int]
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls(entry, *entry.record.fields)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        table: dict[str, Any] = self.entry.config["field"]
+        return table
+
+    @property
+    def is_reading(self) -> bool:
+        return self.sweep == UP and not self.level
+
+    @property
+    def is_first_model(self) -> bool:
+        """In version 1, readings do not age and no child lies apart."""
+        return bool(self.settings.get("version", 1) == 1)
+
+    @property
+    def values(self) -> list[int]:
+        """Of a reading, without its age."""
+        return self.inputs if self.is_first_model else self.inputs[: len(self.settings["centre"])]
+
+    @property
+    def age_s(self) -> float:
+        """Of a reading, or 0 if it counts in full."""
+        return float(self.inputs[-1] / 1000) if len(self.inputs) > len(self.values) else 0.0
+
+    @property
+    def is_root(self) -> bool:
+        return self.level == len(self.settings["path"])
+
+    @property
+    def is_belief(self) -> bool:
+        return self.sweep == DOWN or self.is_root
+
+    @property
+    def node(self) -> int:
+        """0 for the mote's own leaf."""
+        return int(self.settings["path"][self.level - 1][0]) if self.level else 0
+
+    @property
+    def place(self) -> Place:
+        """Not for the root."""
+        parent, slot, _ = self.settings["path"][self.level]
+        return parent, slot
+
+    def fits_the_tree(self) -> bool:
+        """Whether the mote has such a node, and the inputs are of the number and type that it takes."""
+        path = self.settings["path"]
+        if self.level > len(path) - self.sweep:
+            return False
+        if any(isinstance(each, int) != self.is_reading for each in self.inputs):
+            return False
+        if self.sweep == UP:
+            return self.is_reading or len(self.inputs) == len(path[self.level - 1][2])
+        borrows = not self.level and self.inputs[:1] == [b""]
+        return len(self.inputs) == 2 + borrows * len(self.settings["near"])

@@ -1,0 +1,62 @@
+"""The numbered folders beside a trial file that hold its calibrations, and the one that it uses."""
+
+from pathlib import Path
+
+import tomlkit
+
+from beliefwire.errors import InputError
+from beliefwire.formats.model import Model, model_text
+from beliefwire.formats.text import read_text
+from beliefwire.formats.toml import check
+from beliefwire.formats.trial.trial import resolve
+from beliefwire.jobs.registry import TRIAL_SCHEMA
+from beliefwire.storage import write_durably
+from beliefwire.trial import Trial
+
+
+def new_folder(trial: Trial) -> Path:
+    folder = trial.path.with_name(f"{_prefix(trial)}{max(_numbers(trial), default=0) + 1}")
+    folder.mkdir()
+    return folder
+
+
+def latest_folder(trial: Trial) -> Path:
+    if not (numbers := _numbers(trial)):
+        raise InputError("Nothing has been measured yet. Run `beliefwire radio calibrate --walk 180` first.")
+    return trial.path.with_name(f"{_prefix(trial)}{max(numbers)}")
+
+
+def save_fit(model: Model, folder: Path) -> Path:
+    """Never over an earlier fit, which a trial may be using or a user may have edited."""
+    text, path, number = model_text(model), folder / "model.toml", 1
+    while path.exists() and path.read_bytes() != text.encode():
+        number += 1
+        path = folder / f"model-{number}.toml"
+    write_durably(path, text.encode())
+    return path
+
+
+def adopt(trial: Trial, model_path: Path) -> Trial:
+    """Name the model in the trial file. All else in that file stays as it was typed."""
+    document = tomlkit.parse(read_text(trial.path, 1))
+    table = document.setdefault(_spelling(document, "track"), tomlkit.table())
+    folder, path = trial.path.parent.resolve(), model_path.resolve()
+    table[_spelling(table, "model")] = (
+        path.relative_to(folder) if path.is_relative_to(folder) else path
+    ).as_posix()
+    edited = resolve(check(document.unwrap(), TRIAL_SCHEMA, str(trial.path)), trial.path)
+    write_durably(trial.path.resolve(), tomlkit.dumps(document).encode())
+    return edited
+
+
+def _spelling(table: dict[str, object], key: str) -> str:
+    return next((each for each in table if each.casefold() == key), key)
+
+
+def _prefix(trial: Trial) -> str:
+    return f"{trial.path.stem}-calibration-"
+
+
+def _numbers(trial: Trial) -> list[int]:
+    names = (path.name for path in trial.path.parent.iterdir() if path.name.startswith(_prefix(trial)))
+    return [int(end) for name in names if (end := name.removeprefix(_prefix(trial))).isdecimal()]

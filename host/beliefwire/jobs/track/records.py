@@ -1,0 +1,138 @@
+"""The tracking job's settings and records as docs/logs.md gives them, and their meaning in floats."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from beliefwire.formats.runs.run import Entry
+from beliefwire.jobs.track.settings import READING_UNITS, Box
+from beliefwire.reference.motion import MotionKind, MotionModel
+from beliefwire.reference.sensor import SensorKind, SensorModel
+from beliefwire.reference.step import Leader, Readings
+from beliefwire.results.verification import Shape
+from bw_shared.track.belief import Belief, parse_belief
+
+_Signed = Annotated[int, Field(gt=-(2**40), lt=2**40)]
+_Count = Annotated[int, Field(ge=0, lt=2**40)]
+_Positive = Annotated[int, Field(gt=0, lt=2**40)]
+_Pair = Annotated[list[_Signed], Field(min_length=2, max_length=2)]
+
+
+class _Sensor(Shape):
+    kind: SensorKind
+    offset: _Signed
+    scale_milli: Annotated[int, Field(gt=0, lt=2**40)] | Annotated[int, Field(lt=0, gt=-(2**40))]
+    noise_below: _Positive
+    noise_above: _Positive
+    growth_below_milli: _Count
+    growth_above_milli: _Count
+    tail_dof: Annotated[int, Field(ge=1, le=30)]
+    trust_milli: Annotated[int, Field(ge=1, le=1000)]
+
+
+class _Motion(Shape):
+    kind: MotionKind
+    speed_um_s: _Count
+    velocity_time_ms: _Positive
+    wander_um_per_sqrt_s: _Count
+
+
+class Settings(Shape):
+    bits: Annotated[int, Field(ge=8, le=8 * 255)]
+    method: Literal["compact", "kd"]
+    particles: Annotated[int, Field(ge=16, le=4096, multiple_of=4)]
+    box_bits: Annotated[int, Field(ge=1, le=28)]
+    site_radius_mm: _Positive
+    position_mm: _Pair
+    height_mm: _Signed
+    sensor: _Sensor
+    motion: _Motion
+    widening: Annotated[list[_Count], Field(min_length=2, max_length=2)] = Field(default=[1000, 0])
+
+
+def _holds_belief(frame: bytes) -> bytes:
+    if parse_belief(frame) is None:
+        raise ValueError("it is not a belief frame")
+    return frame
+
+
+def _is_coherent(fields: tuple[Any, ...]) -> tuple[Any, ...]:
+    _, _, _, readings, _, sent, estimate = fields
+    if any(age_ms < 0 for age_ms, _ in readings):
+        raise ValueError("a reading's age is negative")
+    if (sent is None) != (estimate is None):
+        raise ValueError("a frame and its estimate come together")
+    return fields
+
+
+_Frame = Annotated[bytes, Field(max_length=255), AfterValidator(_holds_belief)]
+_Step = tuple[
+    _Count,
+    _Frame | None,
+    _Count,
+    Annotated[list[_Pair], Field(min_length=1, max_length=64)],
+    Annotated[int, Field(ge=-30, le=30)],
+    _Frame | None,
+    Annotated[list[_Signed], Field(min_length=5, max_length=7)] | None,
+]
+RECORDS = {"step": Annotated[_Step, AfterValidator(_is_coherent)], "undecodable": tuple[_Frame]}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    entry: Entry
+    seed: int
+    start: Belief | None
+    age_ms: int
+    readings: list[list[int]]
+    softening: int
+    sent: Belief | None
+    estimate: list[int] | None
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        seed, start, age_ms, readings, softening, sent, estimate = entry.record.fields
+        start, sent = (frame and parse_belief(frame) for frame in (start, sent))
+        return cls(entry, seed, start, age_ms, readings, softening, sent, estimate)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = self.entry.config["track"]
+        return settings
+
+    def float_readings(self) -> Readings:
+        unit = READING_UNITS[self.settings["sensor"]["kind"]]
+        return [(age_ms / 1000, value / unit) for age_ms, value in self.readings]
+
+
+def float_leader(settings: dict[str, Any]) -> Leader:
+    sensor, motion = settings["sensor"], settings["motion"]
+    unit = READING_UNITS[sensor["kind"]]
+    return Leader(
+        SensorModel(
+            sensor["kind"],
+            offset=sensor["offset"] / unit,
+            scale=sensor["scale_milli"] / (1000 * unit),
+            noise_below=sensor["noise_below"] / unit,
+            noise_above=sensor["noise_above"] / unit,
+            growth_below=sensor["growth_below_milli"] / (1000 * unit),
+            growth_above=sensor["growth_above_milli"] / (1000 * unit),
+            tail_dof=sensor["tail_dof"],
+            trust=sensor["trust_milli"] / 1000,
+        ),
+        MotionModel(
+            motion["kind"],
+            speed_m_s=motion["speed_um_s"] / 1e6,
+            velocity_time_s=motion["velocity_time_ms"] / 1000,
+            wander_m_per_sqrt_s=motion["wander_um_per_sqrt_s"] / 1e6,
+        ),
+        position_m=np.array([*settings["position_mm"], settings["height_mm"]]) / 1000,
+        site_radius_m=settings["site_radius_mm"] / 1000,
+        box_radius_m=2 ** settings["box_bits"] / 2000,
+    )
+
+
+def centred_bounds(settings: dict[str, Any], dimensions: int) -> list[tuple[float, float]]:
+    return Box((0.0, 0.0), settings["box_bits"]).bounds(dimensions)

@@ -1,0 +1,64 @@
+"""Feeds a recording to emulated motes, each reading to its own mote at its own time."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from beliefwire.errors import InputError
+from beliefwire.formats.configuration.radios import emulated_radio
+from beliefwire.formats.model import Model
+from beliefwire.formats.recording import TrackingRecording
+from beliefwire.formats.runs.manifest import save_manifest
+from beliefwire.formats.runs.truth import save_truth
+from beliefwire.jobs.track.settings import READING_UNITS, Box, track_settings
+from beliefwire.progress import with_progress
+from beliefwire.virtual.emulator.medium import Reach
+from beliefwire.virtual.emulator.session import Conditions, Session
+from bw_shared.track.belief import BELIEF_HEADER_BYTES
+
+_LINGER_S = 2.0  # for the last readings to be acted on
+_MOST_OUT_OF_REACH = 0.05
+
+
+def replay(
+    recording: TrackingRecording,
+    model: Model,
+    bits: int,
+    method: str,
+    conditions: Conditions,
+    folder: Path,
+    reach: Reach | None = None,
+    radio: dict[str, Any] | None = None,
+) -> None:
+    """Write the logs, manifest and truth of a run into an empty folder."""
+    _check_model_suits(recording, model)
+    box = Box.around(recording.mote_positions_m, model.reach_m)
+    settings = track_settings(model, recording.mote_names, recording.mote_positions_m, box, bits, method)
+    times_s = recording.times_s.tolist()
+    radio = radio or emulated_radio(conditions.radio, BELIEF_HEADER_BYTES, bits)
+    session = Session(recording, radio, conditions, times_s[0])
+    values = np.rint(recording.values[:, 0] * READING_UNITS[recording.sensor_kind]).astype(int).tolist()
+    readings = zip(times_s, recording.mote_indices.tolist(), values, strict=True)
+    with session.running("track", settings, folder, reach) as network:
+        for time_s, mote_index, value in with_progress(readings, "Replaying", len(values)):
+            network.run_until(session.time_us(time_s))
+            network.sense(mote_index + 1, [value])
+        network.run_until(session.time_us(times_s[-1] + _LINGER_S))
+    save_manifest(session.manifest("track", {"box_centre_m": box.centre_m}), folder)
+    if recording.truth:
+        save_truth(recording.truth, folder)
+
+
+def _check_model_suits(recording: TrackingRecording, model: Model) -> None:
+    if model.sensor.kind != recording.sensor_kind:
+        raise InputError(
+            f"The model is for {model.sensor.kind}, but {recording.folder} has {recording.columns[0]}."
+        )
+    if recording.sensor_kind == "range":
+        share = np.mean(recording.values[:, 0] > model.sensor.offset + model.sensor.scale * model.reach_m)
+        if share > _MOST_OUT_OF_REACH:
+            raise InputError(
+                f"{recording.folder}: {share:.0%} of the ranges are beyond the target's reach of "
+                f"{model.reach_m:g} m. If they are in metres, raise reach_m under [target] in the model."
+            )

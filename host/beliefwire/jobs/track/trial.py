@@ -1,0 +1,109 @@
+"""Sets up the tracking job for a trial."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from beliefwire.errors import InputError
+from beliefwire.formats.choices import AnyCase
+from beliefwire.formats.model import Model, default_model, load_model
+from beliefwire.formats.toml import Section
+from beliefwire.formats.trial.parts import Job, JobSetup, Mote, Traffic, record_bytes
+from beliefwire.formats.trial.schema import TrialFile
+from beliefwire.formats.trial.survey import breadth
+from beliefwire.jobs.track.settings import DEFAULT_BITS, Box, track_settings
+from beliefwire.reference.sensor import SensorKind
+from bw_shared.airtime import airtime_ms, period_ms
+from bw_shared.rng import Rng
+from bw_shared.track.belief import BELIEF_HEADER_BYTES
+from bw_shared.track.turns import Turns
+
+_MIN_ANCHORS = 3
+_LINE_BREADTH = 0.05
+_NARROW_BREADTH = 0.2
+_STEP_MS = 100  # a guess at a board; `selftest` measures it
+_MOST_READINGS_IN_A_STEP = 8
+_TEMPLATE = f"""\
+[sensor] # what each anchor measures
+kind = "beacon_rssi" # the strength of the beacon's frames, which needs no parts. Or:
+# kind = "dwm1001" with tx and rx pins; "ryuw122" with tx, rx and peer; "hcsr04" with trigger and echo
+
+[track]
+bits = {{{{ bits or {DEFAULT_BITS} }}}} # the most that one belief may take
+method = "compact" # or kd
+# model = "model.toml" # from `beliefwire calibrate`; without it, a general model
+"""
+
+
+class TrackSection(Section):
+    bits: int = Field(default=DEFAULT_BITS, ge=1)
+    method: Annotated[Literal["compact", "kd"], AnyCase] = "compact"
+    model: str | None = None
+
+
+def set_up(track: TrackSection, file: TrialFile, anchors: list[Mote], folder: Path) -> JobSetup:
+    """The box is centred on all the anchors, so none of them tracks until each has a position."""
+    if len(anchors) < _MIN_ANCHORS:
+        raise InputError(f"tracking needs at least {_MIN_ANCHORS} anchors, not {len(anchors)}")
+    model = _model(anchors, folder / track.model if track.model else None)
+    frame_bytes = BELIEF_HEADER_BYTES + track.bits // 8
+    if unplaced := [anchor.name for anchor in anchors if anchor.position_m is None]:
+        nowhere = np.zeros((1, 3))  # what would be refused in the field is refused now
+        track_settings(model, [""], nowhere, Box.around(nowhere, model.reach_m), track.bits, track.method)
+        names = ", ".join(unplaced)
+        waiting = f"No position yet for {names}. Until all have one, anchors log readings and do not track."
+        return JobSetup(frame_bytes, {}, {"box_centre_m": (0.0, 0.0)}, [waiting])
+    warnings = _check_layout(anchors)
+    positions_m = np.array([anchor.position_m for anchor in anchors])
+    box = Box.around(positions_m, model.reach_m)
+    tables = track_settings(model, [a.name for a in anchors], positions_m, box, track.bits, track.method)
+    settings = {anchor.number: table for anchor, table in zip(anchors, tables, strict=True)}
+    return JobSetup(frame_bytes, settings, {"box_centre_m": box.centre_m}, warnings)
+
+
+def traffic(
+    track: TrackSection, file: TrialFile, radio: dict[str, Any], anchor_count: int, readings_per_s: float
+) -> Traffic:
+    size = radio["max_frame_bytes"]
+    config = {"mote": 1, "mote_count": file.mote_count, "radio": radio, "track": {"bits": track.bits}}
+    turn_ms = Turns(config, Rng(0)).term_ms + airtime_ms(radio, size) + _STEP_MS
+    frames_per_s = min(readings_per_s, 1000 / turn_ms, 1000 * anchor_count / period_ms(radio, size))
+    readings = [[1000, -10_000]] * min(round(readings_per_s / frames_per_s), _MOST_READINGS_IN_A_STEP)
+    step = ["step", 60_000, bytes(size), 1000, readings, 0, bytes(size), [1 << 20] * 7]
+    return Traffic(frames_per_s, record_bytes(step))
+
+
+def _model(anchors: list[Mote], path: Path | None) -> Model:
+    if any("features" in (anchor.sensor or {}) for anchor in anchors):
+        raise InputError("tracking needs a sensor of range or signal strength")
+    kinds: set[SensorKind] = {
+        "rssi" if anchor.sensor and anchor.sensor["kind"] == "beacon_rssi" else "range" for anchor in anchors
+    }
+    if len(kinds) > 1:
+        raise InputError("some anchors measure range and some signal strength, but a model has one sensor")
+    (kind,) = kinds
+    model = load_model(path) if path else default_model(kind)
+    if model.sensor.kind != kind:
+        raise InputError(f"{path} is a model for {model.sensor.kind}, but the anchors measure {kind}")
+    return model
+
+
+def _check_layout(anchors: list[Mote]) -> list[str]:
+    first_at: dict[object, str] = {}
+    for anchor in anchors:
+        if (other := first_at.setdefault(anchor.position_m, anchor.name)) != anchor.name:
+            raise InputError(f"{other!r} and {anchor.name!r} have the same position")
+    share = breadth(np.array([anchor.position_m for anchor in anchors]))
+    if share < _LINE_BREADTH:
+        raise InputError(
+            "the anchors stand in a line, so a target on one side cannot be told from its mirror image "
+            "on the other. Move one well off the line."
+        )
+    if share < _NARROW_BREADTH:
+        return ["The anchors stand nearly in a line, so the track may jump to its mirror image."]
+    return []
+
+
+JOB = Job(TrackSection, set_up, traffic, _TEMPLATE)

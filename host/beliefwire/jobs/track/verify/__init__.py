@@ -1,0 +1,115 @@
+"""The tracking job's part of `beliefwire verify`. docs/verification.md describes the checks."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+
+from beliefwire.errors import InputError
+from beliefwire.formats.runs.manifest import MANIFEST_NAME
+from beliefwire.formats.runs.run import Run
+from beliefwire.jobs.track.fit.of_run import judge_run
+from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.records import RECORDS, Settings, Step, centred_bounds, float_leader
+from beliefwire.jobs.track.steps import leading_messages, sent_messages
+from beliefwire.jobs.track.tables import track_tables
+from beliefwire.jobs.track.verify.decoding import DecodingCheck
+from beliefwire.jobs.track.verify.divergence import DivergenceCheck
+from beliefwire.jobs.track.verify.filter import FilterCheck, Particles
+from beliefwire.jobs.track.verify.rerun import RerunCheck
+from beliefwire.jobs.track.verify.sources import check_sources
+from beliefwire.progress import with_progress
+from beliefwire.reference.messages.components import Components
+from beliefwire.reference.prediction import Moments, predict
+from beliefwire.reference.step import Leader, is_forgotten, posterior, stretch_if_doubted
+from beliefwire.results.fit import Fit
+from beliefwire.results.verification import Check
+from beliefwire.results.verification.code import Code
+from beliefwire.results.verification.decoding import decode_or_none
+from beliefwire.results.verification.tables import check_tables
+from beliefwire.runtimes import Runtime
+
+__all__ = ["RECORDS", "SETTINGS", "check", "fit", "summary"]
+
+SETTINGS = Settings
+GUEST = Path(__file__).with_name("guest.py")
+
+_HEAP_BYTES = 16 << 20  # a filter for each mote of the largest network
+_FLOAT_PARTICLES = 2048
+
+
+def check(run: Run, runtime: Runtime) -> list[Check]:
+    _check_manifest(run)
+    steps = [Step.of(entry) for entry in run.entries("step")]
+    in_float, code = _FloatChecks(), Code()
+    with runtime.start_with_room(GUEST, _HEAP_BYTES) as worker:
+        decoding, rerun = DecodingCheck(worker), RerunCheck(worker, runtime.name)
+        for step in with_progress(steps, "Verifying", len(steps)):
+            leader = float_leader(step.settings)
+            sent = None
+            if step.sent:
+                sent = decode_or_none(step.sent.message, leader.motion.dimensions)
+                decoding.add(step, step.sent.message, leader.motion.dimensions, sent)
+            if not code.is_todays(step.entry):
+                in_float.add(step, leader, None, sent)
+            elif particles := rerun.add(step):
+                in_float.add(step, leader, particles, sent)
+    repeated, filtered = rerun.finish(), in_float.filter.finish()
+    for each in (repeated, filtered):
+        code.note_others(each, [step.entry for step in steps], "steps")
+    return [
+        decoding.finish(),
+        repeated,
+        check_sources(run, steps),
+        filtered,
+        in_float.divergence.finish(),
+        check_tables(run.folder, track_tables(sent_messages(run))),
+    ]
+
+
+def summary(run: Run) -> dict[str, Any]:
+    return read_outcome(run).summary()
+
+
+def fit(run: Run) -> Fit:
+    return judge_run(run, leading_messages(sent_messages(run)))
+
+
+class _FloatChecks:
+    def __init__(self) -> None:
+        self.filter = FilterCheck()
+        self.divergence = DivergenceCheck()
+        self._rng = np.random.default_rng(0)
+
+    def add(self, step: Step, leader: Leader, particles: Particles | None, sent: Components | None) -> None:
+        """`particles` are the rerun's, if the step could be repeated."""
+        dimensions, readings = leader.motion.dimensions, step.float_readings()
+        bounds = centred_bounds(step.settings, dimensions)
+        if step.start and not is_forgotten(step.age_ms / 1000, step.start.doubt):
+            held = decode_or_none(step.start.message, dimensions)
+            if held is None:
+                self.filter.refuse_start(step)
+                return
+            start = stretch_if_doubted(held.in_box(bounds), step.start.doubt)
+            prediction = predict(leader.motion, start, step.age_ms / 1000)
+        else:
+            start = leader.ignorance(readings)
+            prediction = predict(leader.motion, start, 0.0)
+        if particles:
+            self.filter.add_prediction(step, Moments.of_mixture(start), prediction, particles)
+            self.filter.add_weighing(step, leader, particles)
+        if sent:
+            exact = posterior(leader, prediction, readings, step.softening, _FLOAT_PARTICLES, self._rng)
+            self.divergence.add(step, prediction, exact, particles, sent.in_box(bounds))
+
+
+def _check_manifest(run: Run) -> None:
+    try:
+        TypeAdapter(tuple[FiniteFloat, FiniteFloat]).validate_python(
+            run.manifest.job_settings.get("box_centre_m")
+        )
+    except ValidationError as error:
+        raise InputError(
+            f"{run.folder / MANIFEST_NAME}: job_settings.box_centre_m must be two numbers"
+        ) from error

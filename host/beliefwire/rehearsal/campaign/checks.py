@@ -1,0 +1,111 @@
+"""What must hold in every run. Each check yields its complaints."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from beliefwire.formats.runs.records import Damage, Record, scan
+from beliefwire.rehearsal.campaign.handoff import recovery_us
+from beliefwire.rehearsal.campaign.scenario import Scenario
+from beliefwire.rehearsal.campaign.trace import NONCE_BYTES, Trace
+
+_RECORD = "#BW1:"
+_UNFLUSHED_US = 1_000_000
+
+
+def _stuck(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    if recovery_us(trace.frames, trace.survivors, trace.calm_us) is None:
+        yield (
+            f"motes {trace.survivors} did not come to share a belief "
+            f"between the last fault, at {_seconds(trace.calm_us)}, and {_seconds(trace.end_us)}"
+        )
+
+
+def _duty_cycle(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    """Each frame must be paid for before the next, which is stricter than an hourly sum."""
+    for mote in trace.motes:
+        for frame, following in pairwise(each for each in trace.frames if each.sender == mote):
+            if following.start_us - frame.start_us < frame.airtime_us / scenario.band.duty:
+                yield f"mote {mote} sent at {_seconds(frame.start_us)} and {_seconds(following.start_us)}"
+
+
+def _dwell(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    for frame in trace.frames:
+        if frame.airtime_us > 1e6 * scenario.band.dwell_s:
+            yield f"mote {frame.sender} sent for {_seconds(frame.airtime_us)} at {_seconds(frame.start_us)}"
+
+
+def _forgery(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    genuine = {frame.sealed: frame.plain for frame in trace.frames}
+    for mote, seen in trace.motes.items():
+        for _, sealed, plain in seen.accepted:
+            if genuine.get(sealed) != plain:
+                yield f"mote {mote} accepted {sealed.hex()}, which no mote sealed"
+
+
+def _replay(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    """Only an erased board may forget what it has heard."""
+    for mote, seen in trace.motes.items():
+        for (_, sealed, _), count in Counter(seen.accepted).items():
+            if count > 1 or sealed[0] == mote:
+                yield f"mote {mote} accepted {sealed.hex()}, which it had already heard or sent"
+
+
+def _nonce(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    for nonce, count in Counter(frame.sealed[:NONCE_BYTES] for frame in trace.frames).items():
+        if count > 1:
+            yield f"mote {nonce[0]} sealed {count} frames with counter {int.from_bytes(nonce[1:])}"
+
+
+def _lost_record(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    """At the end, the flash must still hold all that was printed more than a second before a power cut."""
+    for mote, seen in trace.motes.items():
+        stored = Counter(seen.stored_log.splitlines(keepends=True))
+        torn = any(isinstance(item, Damage | str) for _, item in scan(seen.stored_log.encode()))
+        if torn or any(count > 1 and line.startswith(_RECORD) for line, count in stored.items()):
+            yield f"mote {mote}'s flash holds a torn or repeated record"
+        for life in seen.lives:
+            safe_us = life.end_us - (_UNFLUSHED_US + life.blocked_us if life.ending == "power cut" else 0)
+            lost_us = [at_us for at_us, line in life.printed if at_us <= safe_us and _is_lost(line, stored)]
+            if lost_us:
+                yield (
+                    f"mote {mote} lost {len(lost_us)} records from {_seconds(lost_us[0])} on, "
+                    f"in a boot that ended at {_seconds(life.end_us)} ({life.ending})"
+                )
+
+
+def _crash(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    for mote, seen in trace.motes.items():
+        if any(life.ending == "watchdog" for life in seen.lives):
+            yield f"mote {mote} was reset by its watchdog"
+        expected = "ValueError" if mote == scenario.misconfigured else "MemoryError: injected"
+        for _, item in scan("".join(line for life in seen.lives for _, line in life.printed).encode()):
+            if isinstance(item, str):  # a traceback from before the log was open
+                yield f"mote {mote} printed {item!r}"
+            elif isinstance(item, Record) and item.kind == "crash" and expected not in item.fields[0]:
+                yield f"mote {mote} crashed: {item.fields[0]}"
+
+
+def _is_lost(line: str, stored: Counter[str]) -> bool:
+    return line.startswith(_RECORD) and line not in stored
+
+
+def _seconds(time_us: int) -> str:
+    return f"{time_us / 1e6:.3f} s"
+
+
+CHECKS: dict[str, Callable[[Scenario, Trace], Iterator[str]]] = {
+    "stuck network": _stuck,
+    "duty-cycle breach": _duty_cycle,
+    "dwell-time breach": _dwell,
+    "accepted forgery": _forgery,
+    "accepted replay": _replay,
+    "reused nonce": _nonce,
+    "lost record": _lost_record,
+    "unexpected crash": _crash,
+}
+
+
+def complaints(scenario: Scenario, trace: Trace) -> dict[str, list[str]]:
+    """By the name of each check that failed."""
+    return {name: found for name, check in CHECKS.items() if (found := list(check(scenario, trace)))}

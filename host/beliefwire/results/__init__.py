@@ -1,0 +1,1 @@
+"""What all jobs share in verifying, reporting and exporting a run."""

@@ -1,0 +1,43 @@
+"""Tables for other programs: with dates and degrees where those are known, and with all text in quotes."""
+
+import csv
+import io
+from decimal import Decimal
+from pathlib import Path
+
+from beliefwire.formats.gpx import Degrees
+from beliefwire.formats.names import unguarded
+from beliefwire.formats.runs.folder import as_text
+from beliefwire.formats.tables import is_number
+from beliefwire.results.export.earth import to_degrees, utc_text
+from beliefwire.storage import write_durably
+
+_NAMES = ("mote", "codebook")  # text, whatever they look like
+
+
+def placed(track: list[list[str]], origin: Degrees | None) -> list[list[str]]:
+    """`track` starts with the columns time_s, x_m and y_m."""
+    header, *rows = [list(row) for row in track]
+    if rows and all(times := [utc_text(float(row[0])) for row in rows]):
+        header.append("time_utc")
+        for row, time in zip(rows, times, strict=True):
+            row.append(str(time))
+    if rows and origin:
+        header += ["latitude", "longitude"]
+        places = to_degrees([[float(cell) for cell in row[1:3]] for row in rows], origin)
+        for row, place in zip(rows, places, strict=True):
+            row += [f"{degrees:.8f}" for degrees in place]
+    return [header, *rows]
+
+
+def write_quoted(path: Path, table: list[list[str]]) -> None:
+    header, *rows = table
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(as_text(unguarded(heading)) for heading in header)
+    for row in rows:
+        writer.writerow(
+            Decimal(cell) if heading not in _NAMES and is_number(cell) else cell
+            for heading, cell in zip(header, row, strict=True)
+        )
+    write_durably(path, text.getvalue().encode())

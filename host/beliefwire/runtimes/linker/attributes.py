@@ -1,0 +1,117 @@
+"""Reuses a few short names for private attributes, since each distinct name stays in RAM.
+
+Only those are renamed that are never reached but through a method's `self`. A family of classes, which
+inheritance joins, agrees on them. Where a class's family is in doubt, its attributes keep their names.
+"""
+
+import ast
+import re
+from collections import defaultdict
+
+from beliefwire.runtimes.linker.effects import is_inert
+from beliefwire.runtimes.linker.exports import computed_lookups
+from beliefwire.runtimes.linker.module import Module, Symbol, is_self
+from beliefwire.runtimes.linker.program import Program
+
+_HOOKS = {"__getattr__", "__setattr__", "__delattr__", "__getattribute__"}
+
+
+def shorten_attributes(program: Program, rewritten: list[Module]) -> None:
+    ancestors = {
+        node: _eldest(program, module, node)
+        for module in program.modules.values()
+        for node in module.every(ast.ClassDef)
+    }
+    exposed = _exposed(program, ancestors)
+    if None in exposed:
+        return
+    families: dict[ast.ClassDef, list[ast.Attribute]] = defaultdict(list)
+    for module in rewritten:
+        for node in module.every(ast.ClassDef):
+            if (eldest := ancestors[node]) and eldest not in exposed:
+                families[eldest] += _through_self(module, node)
+    kept = _reached_otherwise(program, {node for family in families.values() for node in family})
+    for family in families.values():
+        private = [each for each in family if re.match("_[^_]", each.attr) and each.attr not in kept]
+        new = dict(zip(sorted({each.attr for each in private}), program.fresh_names("_"), strict=False))
+        for attribute in private:
+            attribute.attr = new[attribute.attr]
+
+
+def _eldest(program: Program, module: Module, node: ast.ClassDef) -> ast.ClassDef | None:
+    """The first in its line of single inheritance, if all of that is here."""
+    line = [node]
+    while len(node.bases) < 2 and not node.decorator_list and not node.keywords:
+        symbol = program.resolve(module, node.bases[0]) if node.bases else Symbol("builtins", "object")
+        if symbol and symbol.module == "builtins":
+            return node
+        base = program.definition(symbol)
+        if not symbol or not isinstance(base, ast.ClassDef) or base in line:
+            break
+        module, node = program.modules[symbol.module], base
+        line.append(base)
+    return None
+
+
+def _exposed(program: Program, ancestors: dict[ast.ClassDef, ast.ClassDef | None]) -> set[ast.AST | None]:
+    """The families whose short names might be seen, or meet those of another. None stands for any."""
+    found: set[ast.AST | None] = set()
+    for module in program.modules.values():
+        for node in module.every(ast.ClassDef):
+            if any(getattr(each, "name", None) in _HOOKS for each in node.body):
+                found.add(ancestors[node])
+            for base in node.bases if len(node.bases) > 1 else ():
+                symbol = program.resolve(module, base)
+                if not symbol or symbol.module in program.modules:
+                    definition = program.definition(symbol)
+                    found.add(ancestors[definition] if isinstance(definition, ast.ClassDef) else None)
+        for attribute in module.every(ast.Attribute):  # as in Base.method(other)
+            owner = program.definition(program.resolve(module, attribute.value))
+            if isinstance(owner, ast.ClassDef) and not _is_class_level(owner, attribute):
+                found.add(ancestors[owner])
+        for each in computed_lookups(program, module):
+            around: ast.AST = each
+            while around is not module.tree and not isinstance(around, ast.ClassDef):
+                around = module.scopes.parent[around]
+            found.add(ancestors[around] if is_self(each) and isinstance(around, ast.ClassDef) else None)
+        if any(len(call.args) > 1 for call in module.calls("type")):
+            found.add(None)
+    return found
+
+
+def _is_class_level(owner: ast.ClassDef, attribute: ast.Attribute) -> bool:
+    """Whether it reads a datum or a function that takes no instance."""
+    return isinstance(attribute.ctx, ast.Load) and any(
+        any(getattr(target, "id", None) == attribute.attr for target in getattr(each, "targets", ()))
+        or (isinstance(each, ast.FunctionDef) and each.name == attribute.attr and not _takes_self(each))
+        for each in owner.body
+    )
+
+
+def _takes_self(method: ast.FunctionDef) -> bool:
+    is_static = any(getattr(each, "id", "").endswith("method") for each in method.decorator_list)
+    return not is_static and [each.arg for each in method.args.args[:1]] == ["self"]
+
+
+def _through_self(module: Module, node: ast.ClassDef) -> list[ast.Attribute]:
+    found = []
+    for method in node.body:
+        if isinstance(method, ast.FunctionDef) and _takes_self(method):
+            mentions = module.scopes.owned[method]["self"]
+            if sum(each.binds for each in mentions) == 1 and all(map(is_inert, method.decorator_list)):
+                around = (module.scopes.parent[each.node] for each in mentions)
+                found += [each for each in around if isinstance(each, ast.Attribute)]
+    return found
+
+
+def _reached_otherwise(program: Program, through_self: set[ast.Attribute]) -> set[str]:
+    kept = set()
+    for module in program.modules.values():
+        kept |= {each.attr for each in module.every(ast.Attribute) if each not in through_self}
+        for node in module.every(ast.ClassDef):
+            kept |= module.scopes.owned[node].keys()
+        docstrings = {each.value for each in module.every(ast.Expr)}
+        for each in module.every(ast.Constant):
+            if isinstance(each.value, str) and each not in docstrings:
+                kept.update(re.findall(r"\w+", each.value))
+    return kept

@@ -1,0 +1,96 @@
+"""Writes the linked modules: a unit as one, what its members leave behind, and those left as written."""
+
+import ast
+
+from beliefwire.runtimes.linker.exports import Exports
+from beliefwire.runtimes.linker.module import Module, Symbol
+from beliefwire.runtimes.linker.names import Names
+from beliefwire.runtimes.linker.reach import Reach
+from beliefwire.runtimes.linker.units import Unit
+
+
+def merge(unit: Unit, names: Names, reach: Reach) -> ast.Module:
+    head, program = unit.head, names.program
+    chosen = names.in_unit[head.name]
+    in_order = dict.fromkeys(each for module in unit.modules for each in program.uses[module.name].values())
+    body = [
+        _import(names.home(symbol), chosen[symbol])
+        for symbol in in_order
+        if symbol in chosen and (symbol.name is None or names.unit_of.get(symbol.module) != head.name)
+        if (head.name, symbol) in reach.used or symbol.module not in program.modules
+    ]
+    for module in unit.modules:
+        module.tree.body = list(filter(reach.is_needed, module.tree.body))
+        body += _respelled(module, chosen, names)
+    for name in names.exports.of(head):
+        symbol = program.follow(Symbol(head.name, name))
+        if symbol not in chosen:
+            body.append(_fetch(symbol, name, names))
+        elif chosen[symbol] != name:
+            body += ast.parse(f"{name} = {chosen[symbol]}").body
+    return ast.Module(body, [])
+
+
+def stub(module: Module, names: Names) -> ast.Module:
+    exported = names.exports.of(module)
+    return ast.Module(
+        [_fetch(names.program.follow(Symbol(module.name, name)), name, names) for name in exported], []
+    )
+
+
+def as_written(module: Module, exports: Exports) -> ast.Module:
+    """But with each `*` spelled out, since a merged module holds more than its own names."""
+    tree = module.parse()
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.ImportFrom)
+            and (names := exports.star(module.imported(node)[0][1])) is not None
+        ):
+            node.names = [ast.alias(name) for name in names] or [ast.alias("__name__", "_")]
+    return tree
+
+
+def _respelled(module: Module, chosen: dict[Symbol, str], names: Names) -> list[ast.stmt]:
+    named = {}
+    for spelling, symbol in names.program.uses[module.name].items():
+        new = chosen.get(symbol) or f"({names.program.constant(symbol)})"  # spelled as its digits
+        owner, _, attribute = spelling.partition(".")
+        for each in module.globals.get(owner, ()) if new != spelling else ():
+            around = module.scopes.parent[each.node]
+            if attribute:
+                if isinstance(around, ast.Attribute) and around.attr == attribute:
+                    _become_name(around, new)
+            elif isinstance(each.node, ast.FunctionDef | ast.ClassDef) and symbol in names.shown:
+                named[each.node] = new
+            else:
+                each.respell(new)
+    body: list[ast.stmt] = []
+    for statement in module.tree.body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef) and statement in named:
+            # It is made under its own name, which is then given back to whatever had it.
+            own, new = statement.name, named[statement]
+            before, after = ast.parse(f"{new} = globals().get({own!r})\n{own}, {new} = {new}, {own}").body
+            body += [before, statement, after]
+        else:
+            body.append(statement)
+    return body
+
+
+def _become_name(node: ast.expr, name: str) -> None:
+    """In place, since other rewrites may have moved the node."""
+    node.__class__ = ast.Name
+    vars(node)["id"] = name
+
+
+def _fetch(symbol: Symbol, name: str, names: Names) -> ast.stmt:
+    value = names.program.constant(symbol)
+    return _import(names.home(symbol), name) if value is None else ast.parse(f"{name} = {value}").body[0]
+
+
+def _import(symbol: Symbol, name: str) -> ast.stmt:
+    module, original = symbol
+    if original is None and "." in module:
+        module, _, original = module.rpartition(".")
+    if original is None:
+        return ast.Import([ast.alias(module, name)])
+    return ast.ImportFrom(module, [ast.alias(original, name)], 0)

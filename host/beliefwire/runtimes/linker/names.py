@@ -1,0 +1,111 @@
+"""Gives every symbol that a unit defines or imports one name there, which nothing else can be taken for."""
+
+import ast
+import builtins
+from collections import defaultdict
+from itertools import chain
+
+from beliefwire.runtimes.linker.exports import Exports
+from beliefwire.runtimes.linker.module import Module, Symbol
+from beliefwire.runtimes.linker.program import Program
+from beliefwire.runtimes.linker.rom import IN_ROM
+from beliefwire.runtimes.linker.units import Unit
+
+
+class Names:
+    def __init__(self, program: Program, units: list[Unit], exports: Exports) -> None:
+        self.program, self.exports = program, exports
+        self.unit_of = {module.name: unit.head.name for unit in units for module in unit.modules}
+        self._are_read = any(map(_reads_names, program.modules.values()))
+        defined = (Symbol(name, each) for name in self.unit_of for each in program.modules[name].defines)
+        self.shown = set(filter(self._is_shown, defined))
+        self.in_unit = {unit.head.name: self._choose(unit) for unit in units}
+
+    def home(self, symbol: Symbol) -> Symbol:
+        """Where to import it from, after linking."""
+        if symbol.name is None or symbol.module not in self.unit_of:
+            return symbol
+        unit = self.unit_of[symbol.module]
+        return Symbol(unit, self.in_unit[unit][symbol])
+
+    def _is_shown(self, symbol: Symbol) -> bool:
+        """Whether it is a function or class whose own name the program, or its log, may show."""
+        node = self.program.definition(symbol)
+        if node is None or self._are_read:
+            return node is not None
+        module = self.program.modules[symbol.module]
+        bases = [self.program.resolve(module, each) for each in getattr(node, "bases", ())]
+        return any(
+            base is None
+            or (
+                self._is_shown(base) if self.program.definition(base) else base.name != "object"
+            )  # exceptions
+            for base in bases
+        )
+
+    def _is_anonymous(self, symbol: Symbol) -> bool:
+        """Data, viper kernels and most classes, which no traceback names."""
+        node = self.program.definition(symbol)
+        in_tracebacks = isinstance(node, ast.FunctionDef) and not node.decorator_list
+        is_own = symbol.name is not None and symbol.module in self.unit_of
+        return is_own and not in_tracebacks and symbol not in self.shown
+
+    def _choose(self, unit: Unit) -> dict[Symbol, str]:
+        """The head chooses first, since it can be imported by name.
+
+        A symbol whose name nobody will see borrows that of an attribute, which is in RAM anyway.
+        """
+        head = unit.head
+        uses = {module: self.program.uses[module.name] for module in (head, *unit.modules)}
+        exported = {name: self.program.follow(Symbol(head.name, name)) for name in self.exports.of(head)}
+        inner = {name.rpartition(".")[2] for name in self.program.modules if name.startswith(head.name + ".")}
+        taken = {*dir(builtins), *inner, *self.exports.asked[head.name], *exported}
+        taken |= {name for module in uses for name in module.globals if not module.bindings[name]}
+        hidden: dict[Symbol, set[str]] = defaultdict(set)
+        for module, spellings in uses.items():
+            local_names = _local_names(module)
+            for spelling, symbol in spellings.items():
+                hidden[symbol] |= local_names - {spelling}
+        attributes = {node.attr for module in uses for node in module.every(ast.Attribute)}
+        spelled = {spelling.rpartition(".")[2] for spelling in chain(*uses.values())}
+        unusable = taken.union(spelled, *map(_local_names, uses))
+        spare = chain(
+            sorted(name for name in attributes - unusable if not name.startswith("_")),
+            sorted(IN_ROM - attributes - unusable),
+            self.program.fresh_names("_g"),
+        )
+        chosen = {
+            symbol: name
+            for name, symbol in exported.items()
+            if name not in hidden[symbol] and self.program.constant(symbol) is None
+        }
+        for spelling, symbol in chain(*(each.items() for each in uses.values())):
+            if symbol not in chosen and self.program.constant(symbol) is None:
+                name = next(spare) if self._is_anonymous(symbol) else spelling.rpartition(".")[2]
+                while name in taken or name in hidden[symbol]:
+                    name += "_"
+                chosen[symbol] = name
+                taken.add(name)
+        return chosen
+
+
+def _reads_names(module: Module) -> bool:
+    """Other than that of an exception which it has caught."""
+    caught = {each.name for each in module.every(ast.ExceptHandler) if each.name}
+    return any(
+        each.attr in ("__name__", "__qualname__")
+        and ast.unparse(each.value) not in {f"type({name})" for name in caught}
+        for each in module.every(ast.Attribute)
+    ) or any(each.value == "__name__" for each in module.every(ast.Constant))
+
+
+def _local_names(module: Module) -> set[str]:
+    """Those that would hide a global. A class's do only from its own body."""
+    reading = {each.inside for mentions in module.globals.values() for each in mentions}
+    return {
+        name
+        for scope, variables in module.scopes.owned.items()
+        if scope is not module.tree
+        for name, mentions in variables.items()
+        if not isinstance(scope, ast.ClassDef) or scope in reading or not all(each.binds for each in mentions)
+    }

@@ -1,0 +1,99 @@
+"""Sets up an emulated network whose logs become a run."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from beliefwire.errors import InputError
+from beliefwire.formats.configuration import mote_config
+from beliefwire.formats.recording import Recording
+from beliefwire.formats.runs.manifest import Clock, Manifest, MoteEntry, log_path
+from beliefwire.runtimes import Runtime, open_runtime
+from beliefwire.virtual.emulator.medium import Reach, independent_loss
+from beliefwire.virtual.emulator.network import Network, open_network
+from bw_shared.airtime import DutyAccount
+
+
+@dataclass(frozen=True)
+class Conditions:
+    radio: str = "espnow"
+    loss: float = 0.0
+    step_ms: int = 0
+    seed: int = 0
+    runtime: str | None = None
+    kernels: str | None = None
+
+
+class Session:
+    """Motes are numbered from 1, in the recording's order. They boot in time to send at `start_s`."""
+
+    def __init__(
+        self, recording: Recording, radio: dict[str, Any], conditions: Conditions, start_s: float
+    ) -> None:
+        self._recording = recording
+        self._radio = radio
+        self._conditions = conditions
+        self._runtime = _choose_runtime(conditions)
+        self._start_s = start_s
+        self._warm_up_ms = DutyAccount(radio, 0).clear_ms
+
+    def time_us(self, time_s: float) -> int:
+        """A time in the recording on the network's clock, put off to the next whole millisecond."""
+        return 1000 * (self._warm_up_ms - round(1e6 * (self._start_s - time_s)) // 1000)
+
+    @contextmanager
+    def running(
+        self, job: str, settings: list[dict[str, Any]], folder: Path, reach: Reach | None = None
+    ) -> Iterator[Network]:
+        """Boot each mote with its own `settings` for the job, and stop them all at the end."""
+        conditions = self._conditions
+        reach = reach or independent_loss(conditions.loss, conditions.seed)
+        (folder / "logs").mkdir()
+        with ExitStack() as stack:
+            network = stack.enter_context(
+                open_network(self._runtime, self._radio, reach, conditions.step_ms, conditions.seed)
+            )
+            for number, (name, own) in enumerate(zip(self._recording.mote_names, settings, strict=True), 1):
+                config = mote_config(
+                    number, len(settings), conditions.seed, conditions.kernels, self._radio, job, own
+                )
+                network.boot(config, stack.enter_context((folder / log_path(number, name)).open("wb")))
+            yield network
+            network.stop()
+
+    def manifest(self, job: str, job_settings: dict[str, Any]) -> Manifest:
+        recording, conditions = self._recording, self._conditions
+        positions_m = recording.mote_positions_m
+        motes = [
+            MoteEntry(
+                number=number,
+                name=name,
+                position_m=None if positions_m is None else positions_m[number - 1].tolist(),
+                logs=[log_path(number, name)],
+                clocks={0: Clock(start_s=self._start_s - self._warm_up_ms / 1000)},
+            )
+            for number, name in enumerate(recording.mote_names, 1)
+        ]
+        return Manifest(
+            job=job,
+            title=recording.folder.resolve().name,
+            source="emulator",
+            motes=motes,
+            job_settings=job_settings,
+            conditions={
+                "runtime": self._runtime.name,
+                "runtime_version": self._runtime.version,
+                "loss": conditions.loss,
+                "step_ms": conditions.step_ms,
+                "seed": conditions.seed,
+            },
+        )
+
+
+def _choose_runtime(conditions: Conditions) -> Runtime:
+    runtime = open_runtime(conditions.runtime or ("ulab" if conditions.kernels == "ulab" else None))
+    if conditions.kernels == "ulab" and not runtime.has_ulab:
+        raise InputError(f"The {runtime.name} runtime has no ulab. Use --runtime ulab, or --kernels viper.")
+    return runtime

@@ -1,0 +1,171 @@
+"""Linked code must do what its source does. The source, run by Python itself, gives the expected values."""
+
+import json
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+
+from beliefwire.bench.guests import guest_path
+from beliefwire.bench.speed import workloads
+from beliefwire.deploy.flashing.code import build_code, linked_code
+from beliefwire.runtimes.bundle import Build, mote_code
+from beliefwire.runtimes.linker import LinkError, link
+from beliefwire.runtimes.linker.eligibility import reasons_to_leave
+from beliefwire.runtimes.linker.program import Program
+
+PROGRAM = {
+    "app.__init__": "",
+    "app.sizes": """
+        from bw_shared.compat import const
+        WIDTH = const(3)
+        AREA = const(WIDTH * WIDTH - 10)
+        _table = [1, 2]
+        def scale(value): return value * _table[1]
+    """,
+    "app.shapes": """
+        from app import sizes
+        from app.sizes import AREA
+        _table = [5, 6]
+        def scale(value, by=1): return sizes.scale(value) * by + AREA ** 2 + _table[0]
+        class Base:
+            def __init__(self, first): self._first, self._seen = first, 0
+        class Pair(Base):
+            def __init__(self, first, second):
+                super().__init__(first)
+                self._second = self.max = second
+            def total(self): return max(self._first, 0) + 10 * self._second + self.max
+    """,
+    "app.rare": """
+        from app.shapes import Pair
+        def rare(): return Pair(7, second=8).total()
+    """,
+    "app.main": """
+        from app.shapes import Pair, scale
+        def run():
+            from app.rare import rare
+            from app.sizes import WIDTH
+            return [scale(2, by=3), Pair(1, 2).total(), rare(), WIDTH]
+    """,
+}
+
+
+def dedented(program):
+    return {name: dedent(text) for name, text in program.items()}
+
+
+def result_of(modules, folder):
+    for name, text in modules.items():
+        file = folder / (name.replace(".", "/") + ".py")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    script = "import json; from app.main import run; print(json.dumps(run()))"
+    return json.loads(
+        subprocess.run([sys.executable, "-c", script], cwd=folder, stdout=subprocess.PIPE).stdout
+    )
+
+
+@pytest.mark.parametrize("stages", [(), [["app.main"]]])
+def test_clashing_names_constants_and_late_imports_keep_their_meaning(tmp_path, stages):
+    linked = link(dedented(PROGRAM), stages)
+    assert result_of(linked, tmp_path) == result_of(dedented(PROGRAM), tmp_path / "source") == [18, 23, 95, 3]
+    assert "def rare" not in linked["app.main"]
+    assert ("app.shapes" in linked) == (not stages)
+
+
+@pytest.mark.parametrize(
+    ("body", "comprehensions_left"),
+    [
+        ("x = 5; y = [x for x in range(x) if x & 1]; return [x, y]", 0),
+        ("return [[a * b for b in range(a)] for a, _ in [(2, 0), (3, 0)]]", 0),
+        ("return [a + b for a in (1, 2) for b in range(a)] + [c for c in (7,)]", 0),
+        ("rows = [1, 2]; rows = [each + len(rows) for each in rows]; return rows", 0),
+        ("queue = [1, 2, 3]; return [queue.pop(), [queue.pop() for _ in range(2)]]", 1),
+        ("queue = [1, 2, 3]; return [queue[-1], [queue.pop() for _ in range(2)]]", 1),
+        ("a = 3; return [sum(a * b for b in range(a)) + 1 for a in (a, 4) if sum(c for c in (a,))]", 0),
+        ("return [0] + [a for a in (1, 2)], 1", 0),
+        ("a = 1\n    if not [a for a in (2, 3) if a > 5]:\n        return a", 0),
+        ("for a in [a + 1 for a in (2, 3)]:\n        pass\n    return a", 0),
+        ("sum = list; return sum(a for a in (1, 2))", 1),
+        ("return sum(([a] for a in (1, 2)), [])", 1),
+        ("rows = None; return rows and [each for each in rows]", 1),
+        ("calls = [lambda: a for a in (1, 2)]; other = [b for b in (8, 9)]; return [calls[0](), other]", 1),
+    ],
+)
+def test_a_comprehension_becomes_a_loop_only_where_nothing_changes(body, comprehensions_left):
+    source = f"def run():\n    {body}\n"
+    linked = link({"main": source})["main"]
+    before, after = {}, {}
+    exec(source, before)
+    exec(linked, after)
+    assert after["run"]() == before["run"]()
+    assert sum(" for " in line.lstrip() for line in linked.splitlines()) == comprehensions_left
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("size = const(1)\ndef run():\n    size = 2\n    return size", 3, "size is both"),
+        ("from app import sizes\nsizes.scale = abs", 2, "changes a global of another module"),
+        ("def run():\n    import app.sizes\n    del app.sizes.scale", 3, "changes a global"),
+        ("from app import sizes as s\ndef run():\n    t = s\n    t.WIDTH += 1", 4, "changes a global"),
+        ("from app import sizes\n\nsetattr(sizes, 'scale', abs)", 3, "changes a global"),
+        ("from app import sizes\ndef put(to):\n    to.scale = abs\nput(sizes)", 3, "changes a global"),
+        ("import sys\nsys.modules['app.sizes'].scale = abs", 2, "changes a global"),
+        ("def run():\n    return eval('1')", 2, "eval could use names"),
+    ],
+)
+def test_what_cannot_be_linked_is_refused_with_its_line(text, line, cause):
+    with pytest.raises(LinkError, match=f"^app.odd, line {line}: .*{cause}"):
+        link(dedented(PROGRAM) | {"app.odd": text})
+
+
+def test_a_subclass_shares_private_names_with_a_base_from_elsewhere():
+    source = "from driver import Modem\nclass Own(Modem):\n    def read(self): return self._register\n"
+    assert "self._register" in link({"main": source})["main"]
+
+
+def test_none_of_the_motes_own_code_is_left_as_written():
+    """That would be right, but would cost heap: see docs/runtimes.md."""
+    assert reasons_to_leave(Program(mote_code())) == {}
+
+
+def test_nothing_in_the_motes_own_code_keeps_every_name_long():
+    main = linked_code("track")["bw_firmware.main"]
+    assert "(self, _0" in main, "some call spreads ** into a function that cannot be told"
+    assert "self._clock" not in main, "some attribute is looked up by a computed name"
+    assert "class Board" not in main, "some code reads a __name__"
+
+
+@pytest.mark.parametrize("motion", ["paper", "constant_velocity"])
+def test_linked_steps_send_the_same_bytes_as_their_source(micropython, motion):
+    messages = []
+    for mpy in (False, True):
+        with micropython.start(guest_path("speed"), mpy=mpy) as worker:
+            worker.call("prepare_steps", workloads.hops(motion))
+            messages.append(worker.call("messages"))
+    assert len(set(messages[0])) == 30
+    assert messages[1] == messages[0]
+
+
+def test_a_board_gets_one_job_and_its_kernels_in_one_file_with_a_twin():
+    files = build_code("track", Build(mpy=True, architecture="xtensawin"), ())
+    for folder in ("kernels", "kernels_bytecode"):
+        names = {name.rpartition("/")[2] for name in files if name.startswith(f"lib/bw_shared/{folder}/")}
+        assert names == {"__init__.mpy", "viper_set.mpy", "ulab_set.mpy"}
+    assert [name for name in files if name.endswith("/job.mpy")] == ["lib/bw_shared/track/job.mpy"]
+
+
+def test_what_only_concerns_a_driver_costs_the_rest_no_heap():
+    """Otherwise one such line in an extension would leave every name in the firmware long."""
+    source = """
+        import machine
+        class Own:
+            def __init__(self, settings):
+                self._uart = machine.UART(1, **settings)
+                self._uart.init(**settings)
+                self._pull = getattr(machine.Pin, settings["pull"])
+    """
+    linked = link({"main": dedent(source)})["main"]
+    assert not any(name in linked for name in ("settings", "_uart", "_pull"))
