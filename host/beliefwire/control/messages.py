@@ -2,6 +2,7 @@
 
 import json
 import struct
+import zlib
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from beliefwire.errors import InputError
 from beliefwire.formats.boards.battery import FITTED_MV
 from beliefwire.formats.runs.records import Record
 from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPLY_HEADER_BYTES, settings_digest
-from bw_shared.control.settings import FIXED_KEYS, MOST_BYTES, PHRASES
+from bw_shared.control.settings import DICTIONARY, FIXED_KEYS, MOST_BYTES, MOST_JSON_BYTES, WINDOW_BITS
 from bw_shared.frames import ANSWER, COMMAND, STATUS, frame_kind, pack_frame
 
 Route = tuple[int, ...]
@@ -86,11 +87,9 @@ def settings_message(config: dict[str, Any], run_only: bool) -> bytes:
         changes = {key: value for key, value in config.items() if key not in FIXED_KEYS}
         changes["max_frame_bytes"] = config["radio"]["max_frame_bytes"]
     text = json.dumps(changes, separators=(",", ":"), sort_keys=True).encode()
-    for index, phrase in sorted(enumerate(PHRASES), key=lambda entry: -len(entry[1])):
-        text = text.replace(phrase, bytes((128 + index,)))
-    message = settings_digest(config) + text
-    if len(message) > MOST_BYTES:
-        raise InputError(
-            f"A mote's settings take {len(message):,} bytes, and the radio carries {MOST_BYTES:,}. Flash it."
-        )
+    packer = zlib.compressobj(zlib.Z_BEST_COMPRESSION, wbits=-WINDOW_BITS, zdict=DICTIONARY)
+    message = settings_digest(config) + packer.compress(text) + packer.flush()
+    for size, most in ((len(message), MOST_BYTES), (len(text), MOST_JSON_BYTES)):
+        if size > most:
+            raise InputError(f"A mote's settings take {size:,} bytes, and the limit is {most:,}. Flash it.")
     return message

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import zlib
 
 import pytest
 
@@ -80,6 +81,7 @@ def test_fuzzed_commands_from_a_holder_of_the_key_neither_crash_nor_change_a_mot
     rng, boots, tag = random.Random(0), field.boots(1), boot_tag(field, 1)
     stored = (field.folder(1) / "config.json").read_bytes()
     texts = [b"[]", b"7", b'{"run":1.5}', b'{"run":"x"}', b'{"max_frame_bytes":"a"}', b"[" * 20, b"\xff", b""]
+    texts += [zlib.compress(text, wbits=-11) for text in texts]
     for count in range(1200):
         noise = rng.randbytes(rng.choice([0, 1, 2, 4, 7, rng.randrange(230)]))
         frame = rng.choice(
