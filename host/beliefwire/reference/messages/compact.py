@@ -1,6 +1,7 @@
 """Expands the parts of a `compact` message into Gaussians, in floats, after docs/messages-compact.md."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -12,40 +13,21 @@ from beliefwire.reference.messages.stream import Stream
 _TOTAL_WEIGHT = 65000
 _TAIL_WIDENING = 2.5
 _ONE = 2**14
+_OVERLAP = 0.55  # a piece's deviation over their spacing
+# The proportions of evenly spaced tangents to a parabola, and the curvature that gives them unit variance.
+_PROFILES = (((2, 7, 10, 7, 2), 9565.5), ((3, 6, 7, 8, 7, 6, 3), 4653.0), ((1, 1, 1, 1, 1, 1, 1), 3992.6))
 
 
-@dataclass(frozen=True)
-class _Profile:
-    deviation: int
-    share: list[int]
-    along: list[int]
-    across: list[int]
-    slope: list[int]
-
-
-_PROFILES = (
-    _Profile(
-        7688,
-        [1170, 4096, 5851, 4096, 1170],
-        [-27956, -13978, 0, 13978, 27956],
-        [28013, -683, -10249, -683, 28013],
-        [-21044, -10522, 0, 10522, 21044],
-    ),
-    _Profile(
-        5035,
-        [1228, 2457, 2867, 3276, 2867, 2457, 1228],
-        [-27466, -18311, -9155, 0, 9155, 18311, 27466],
-        [28383, 5118, -8841, -13494, -8841, 5118, 28383],
-        [-15355, -10237, -5118, 0, 5118, 10237, 15355],
-    ),
-    _Profile(
-        4344,
-        [2340] * 7,
-        [-23696, -15798, -7899, 0, 7899, 15798, 23696],
-        [19963, 0, -11978, -15970, -11978, 0, 19963],
-        [-13176, -8784, -4392, 0, 4392, 8784, 13176],
-    ),
-)
+@cache
+def bend_profile(number: int) -> tuple[list[int], int, Floats]:
+    """In Q14: the pieces' shares, their deviation, and the rows `along`, `across` and `slope`."""
+    counts, curvature = _PROFILES[number]
+    places = np.arange(len(counts)) - len(counts) // 2
+    mean_square = np.average(places**2, weights=counts)
+    spacing = _ONE / np.sqrt(mean_square + _OVERLAP**2)
+    rows = [spacing * places, curvature * (places**2 - mean_square), 2 * _OVERLAP * curvature * places]
+    shares = [_ONE * count // sum(counts) for count in counts]
+    return shares, round(_OVERLAP * spacing), np.rint(rows)
 
 
 @dataclass(frozen=True)
@@ -61,13 +43,13 @@ def read_compact(stream: Stream, dimensions: int) -> Components:
     squares = [precision**2 for precision in fields.precisions]
     pieces: list[tuple[int, Floats, Floats]] = []
     tails = []
-    for square, (shares, own, outline) in zip(squares, _parts(fields, squares), strict=True):
+    for square, (shares, own, gaussian) in zip(squares, _parts(fields, squares), strict=True):
         weight = square * _TOTAL_WEIGHT // sum(squares)
         tail_weight = weight >> fields.tail + 1 if fields.tail else 0
         weights = [(weight - tail_weight) * share // _ONE for share in shares]
         pieces += zip(weights, own.means, own.factors, strict=True)
         if fields.tail:
-            tails.append((tail_weight, outline.means[0], _TAIL_WIDENING * outline.factors[0]))
+            tails.append((tail_weight, gaussian.means[0], _TAIL_WIDENING * gaussian.factors[0]))
     all_weights, means, factors = (np.array(column) for column in zip(*pieces, *tails, strict=True))
     all_weights = np.maximum(all_weights, 1)
     return Components(
@@ -78,21 +60,21 @@ def read_compact(stream: Stream, dimensions: int) -> Components:
 
 
 def _parts(fields: Fields, squares: list[int]) -> list[tuple[list[int], _Gaussians, _Gaussians]]:
-    """For each part, the shares of its pieces, those pieces and its outline."""
+    """For each part, the shares of its pieces, those pieces and its moment-matched Gaussian."""
     if not fields.arcs:
         lines = [
             _Gaussians(np.full((1, 1), float(a.mean)), np.full((1, 1, 1), float(a.deviation)))
             for (a,) in fields.later
         ]
         return [([_ONE], line, line) for line in lines]
-    outlines = [_outline(arc) for arc in fields.arcs]
-    bases, later = outlines, fields.later
-    if len(later) < len(outlines):
-        bases, later = [_pooled(outlines, squares)] * len(outlines), later * len(outlines)
+    matched = [_moment_match(arc) for arc in fields.arcs]
+    bases, later = matched, fields.later
+    if len(later) < len(matched):
+        bases, later = [_merge(matched, squares)] * len(matched), later * len(matched)
     parts = []
-    for arc, outline, base, axes in zip(fields.arcs, outlines, bases, later, strict=True):
-        shares, pieces = (_PROFILES[arc.profile].share, _pieces(arc)) if arc.bend else ([_ONE], outline)
-        parts.append((shares, _extend(pieces, base, axes), _extend(outline, base, axes)))
+    for arc, gaussian, base, axes in zip(fields.arcs, matched, bases, later, strict=True):
+        shares, pieces = (bend_profile(arc.profile)[0], _pieces(arc)) if arc.bend else ([_ONE], gaussian)
+        parts.append((shares, _regress(pieces, base, axes), _regress(gaussian, base, axes)))
     return parts
 
 
@@ -101,27 +83,28 @@ def _directions(arc: Arc) -> tuple[Floats, Floats]:
     return np.array([x, y]), np.array([-y, x])
 
 
-def _outline(arc: Arc) -> _Gaussians:
+def _moment_match(arc: Arc) -> _Gaussians:
     along, across = _directions(arc)
     spans = np.array([arc.length * along, np.hypot(float(arc.bend), arc.thickness) * across])
     return _Gaussians(np.array([arc.mean], float), _cholesky(spans[None]))
 
 
 def _pieces(arc: Arc) -> _Gaussians:
-    profile, (along, across) = _PROFILES[arc.profile], _directions(arc)
+    _, deviation, (alongs, acrosses, slopes) = bend_profile(arc.profile)
+    along, across = _directions(arc)
     length, bend = arc.length * along / _ONE, arc.bend * across / _ONE
-    means = arc.mean + np.outer(profile.along, length) + np.outer(profile.across, bend)
-    tangents = profile.deviation * length + np.outer(profile.slope, bend)
+    means = arc.mean + np.outer(alongs, length) + np.outer(acrosses, bend)
+    tangents = deviation * length + np.outer(slopes, bend)
     spans = np.stack([tangents, np.broadcast_to(arc.thickness * across, tangents.shape)], axis=1)
     return _Gaussians(means, _cholesky(spans))
 
 
-def _pooled(outlines: list[_Gaussians], weights: list[int]) -> _Gaussians:
+def _merge(matched: list[_Gaussians], weights: list[int]) -> _Gaussians:
     shares = np.divide(weights, sum(weights))
-    mean = shares @ np.concatenate([outline.means for outline in outlines])
+    mean = shares @ np.concatenate([gaussian.means for gaussian in matched])
     spans = [
-        np.sqrt(share) * np.concatenate([outline.means - mean, outline.factors[0].T])
-        for share, outline in zip(shares, outlines, strict=True)
+        np.sqrt(share) * np.concatenate([gaussian.means - mean, gaussian.factors[0].T])
+        for share, gaussian in zip(shares, matched, strict=True)
     ]
     return _Gaussians(mean[None], _cholesky(np.concatenate(spans)[None]))
 
@@ -133,7 +116,7 @@ def _cholesky(spans: Floats) -> Floats:
     return np.asarray((upper * signs[..., None]).transpose(0, 2, 1))
 
 
-def _extend(plane: _Gaussians, base: _Gaussians, axes: list[LaterAxis]) -> _Gaussians:
+def _regress(plane: _Gaussians, base: _Gaussians, axes: list[LaterAxis]) -> _Gaussians:
     """Adds the later axes to Gaussians on the first two."""
     if not axes:
         return plane

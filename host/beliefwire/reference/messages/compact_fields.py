@@ -8,6 +8,11 @@ from beliefwire.reference.messages.stream import Stream, Table, require
 
 _FIRST_PRECISIONS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 80)
 _MOST_PARTS = 24
+_TAIL_LEVELS = 7
+_ZOOMS = 8
+_PROFILE_COUNT = 3
+_OCTAVES = 28
+_MOST_POSITION = 2**31 - 1
 _LIKE = Table(-5, [2, 4, 10, 36, 120, 180, 120, 36, 10, 4, 2])
 _ASPECT = Table(0, [50, 110, 110, 60, 30, 16, 10, 6, 4, 3, 2])
 
@@ -40,14 +45,14 @@ class Fields:
 
 
 def read_fields(stream: Stream, dimensions: int) -> Fields:
-    precisions = [_FIRST_PRECISIONS[stream.uniform(16)]]
-    tail = 1 + stream.uniform(7) if stream.uniform(2) else 0
+    precisions = [_FIRST_PRECISIONS[stream.uniform(len(_FIRST_PRECISIONS))]]
+    tail = 1 + stream.uniform(_TAIL_LEVELS) if stream.uniform(2) else 0
     count = stream.gamma()
     require(count <= _MOST_PARTS, "it has too many parts")
     while len(precisions) < count:
         precisions.append(1 + stream.uniform(precisions[-1]))
     shared = dimensions > 2 and count > 1 and stream.uniform(2)
-    zooms = [2 + stream.uniform(8) if stream.uniform(2) else 0 for _ in range(1 + (dimensions > 2))]
+    zooms = [2 + stream.uniform(_ZOOMS) if stream.uniform(2) else 0 for _ in range(1 + (dimensions > 2))]
     reader, later_axes = _Reader(stream, zooms), range(2, dimensions) if dimensions > 1 else [0]
     arcs, later = [], []
     for precision in precisions:
@@ -85,7 +90,7 @@ class _Reader:
         heading = (3 * side - turn, side) if major else (side, turn - side)
         bend = profile = 0
         if uniform(2):
-            profile = uniform(3)
+            profile = uniform(_PROFILE_COUNT)
             bend = self._signed(precision) * _step(thickness, precision)
         mean = [0, 0]
         mean[major] = self._position(major, _step(length, precision), 2 * length)
@@ -111,8 +116,8 @@ class _Reader:
         elif name == 3:
             index = self._scales[2][0] + self._stream.table(_LIKE, _half(precision))
         else:
-            index = self._stream.uniform(14 * precision + 1)
-        require(0 <= index <= 14 * precision, "a deviation is out of its range")
+            index = self._stream.uniform(_OCTAVES // 2 * precision + 1)
+        require(0 <= index <= _OCTAVES // 2 * precision, "a deviation is out of its range")
         self._scales[name] = index, precision
         octave, rest = divmod(2 * index, precision)
         return ((precision + rest) << octave) // precision
@@ -122,7 +127,7 @@ class _Reader:
             value, last_reach = self._positions[axis]
             move = self._signed(2 * last_reach // step + 1) * step
             value, reach = value + move, max(reach, abs(move))
-            require(abs(value) < 2**31, "a position is out of its range")
+            require(abs(value) <= _MOST_POSITION, "a position is out of its range")
         else:
             span = GRID_UNITS >> self._zooms[axis // 2]
             value = (GRID_UNITS - span) // 2 + self._stream.uniform((span - 1) // step + 2) * step

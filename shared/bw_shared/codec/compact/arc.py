@@ -5,6 +5,9 @@ whose cosine and sine are in Q28. Across it, to the left, the parabola contribut
 and the scatter about the parabola contributes `thickness`. `profile` says how the weight lies along it.
 """
 
+from array import array
+
+from bw_shared.codec.compact.gaussian import GUARD_BITS
 from bw_shared.compat import const
 from bw_shared.fixed import bit_length, isqrt
 from bw_shared.mixture import Component
@@ -13,69 +16,67 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     Arc = tuple[list[int], int, int, int, int, int, int]
 
+BEND = const(5)  # its place in an arc
+UNIT_BITS = const(28)
 PROFILE_COUNT = const(3)
+_PROFILE_BITS = const(14)
+_PIECE_ENTRIES = const(4)
 
-# Evenly spaced straight pieces, in Q14, that together have unit variance along and across. Each row has their
-# deviation, then from the middle outward each one's share, place along, place across and slope across.
+# Each row has the pieces' deviation, then from the middle outward each one's share, along, across and slope.
+# `beliefwire.reference.messages.compact.bend_profile` generates them, which would cost a mote heap.
 _PROFILES = (
-    (7688, 5851, 0, -10249, 0, 4096, 13978, -683, 10522, 1170, 27956, 28013, 21044),
-    (5035, 3276, 0, -13494, 0, 2867, 9155, -8841, 5118, 2457, 18311, 5118, 10237, 1228, 27466, 28383, 15355),
-    (4344, 2340, 0, -15970, 0, 2340, 7899, -11978, 4392, 2340, 15798, 0, 8784, 2340, 23696, 19963, 13176),
-)
+    array("h", [7688, 5851, 0, -10249, 0, 4096, 13978, -683, 10522, 1170, 27956, 28013, 21044]),
+    array("h", [5035, 3276, 0, -13494, 0, 2867, 9155, -8841, 5118, 2457, 18311, 5118, 10237,
+                1228, 27466, 28383, 15355]),
+    array("h", [4344, 2340, 0, -15970, 0, 2340, 7899, -11978, 4392, 2340, 15798, 0, 8784,
+                2340, 23696, 19963, 13176]),
+)  # fmt: skip
 
 
 def unit_vector(x: int, y: int) -> "tuple[int, int]":
-    """In Q28."""
     shift = bit_length(abs(x) | abs(y))
-    x = x << 29 >> shift
-    y = y << 29 >> shift
+    x = x << UNIT_BITS + 1 >> shift
+    y = y << UNIT_BITS + 1 >> shift
     length = isqrt(x * x + y * y)
-    return (x << 29) // length + 1 >> 1, (y << 29) // length + 1 >> 1
+    return (x << UNIT_BITS + 1) // length + 1 >> 1, (y << UNIT_BITS + 1) // length + 1 >> 1
 
 
-def outline_of(arc: "Arc", weight: int) -> Component:
+def moment_match(arc: "Arc", weight: int) -> Component:
     """The one Gaussian with the same mean and covariance."""
     _, _, _, length, width, bend, _ = arc
     if bend:
         width = isqrt(bend * bend + width * width)
-    return _piece(arc, weight, 0, 0, length << 4, 0, width << 4)
+    return _rotated(arc, weight, (0, 0, length << GUARD_BITS, 0, width << GUARD_BITS))
 
 
 def pieces_of(arc: "Arc", weight: int) -> "list[Component]":
+    """Evenly spaced Gaussians, each along its tangent to the parabola."""
     _, _, _, length, thickness, bend, profile = arc
     table = _PROFILES[profile]
-    side = (len(table) >> 2) - 1
+    deviation = length * table[0] >> _PROFILE_BITS - GUARD_BITS
+    outermost = len(table) // _PIECE_ENTRIES - 1
     pieces = []
-    for number in range(-side, side + 1):
-        place = 4 * abs(number) + 1
+    for number in range(-outermost, outermost + 1):
+        place = _PIECE_ENTRIES * abs(number) + 1
         sign = -1 if number < 0 else 1
-        along = sign * length * table[place + 1] >> 10
-        across = bend * table[place + 2] >> 10
-        slope = sign * bend * table[place + 3] >> 10
-        pieces.append(
-            _piece(
-                arc,
-                weight * table[place] >> 14,
-                along,
-                across,
-                length * table[0] >> 10,
-                slope,
-                thickness << 4,
-            )
-        )
+        along = sign * length * table[place + 1] >> _PROFILE_BITS - GUARD_BITS
+        across = bend * table[place + 2] >> _PROFILE_BITS - GUARD_BITS
+        slope = sign * bend * table[place + 3] >> _PROFILE_BITS - GUARD_BITS
+        local = along, across, deviation, slope, thickness << GUARD_BITS
+        pieces.append(_rotated(arc, weight * table[place] >> _PROFILE_BITS, local))
     return pieces
 
 
-def _piece(
-    arc: "Arc", weight: int, along: int, across: int, length: int, slope: int, width: int
-) -> Component:
-    """From a mean and a factor [[length], [slope, width]] in the arc's own frame, all in Q4."""
+def _rotated(arc: "Arc", weight: int, local: "tuple[int, int, int, int, int]") -> Component:
+    """From a mean and a Cholesky factor [[length], [slope, width]] in the arc's frame, with GUARD_BITS."""
     (x, y), cos, sin, _, _, _, _ = arc
-    x += (cos * along - sin * across >> 31) + 1 >> 1
-    y += (sin * along + cos * across >> 31) + 1 >> 1
-    x_long, x_wide = (cos * length - sin * slope) >> 28, -sin * width >> 28
-    y_long, y_wide = (sin * length + cos * slope) >> 28, cos * width >> 28
+    along, across, length, slope, width = local
+    x += (cos * along - sin * across >> UNIT_BITS + GUARD_BITS - 1) + 1 >> 1
+    y += (sin * along + cos * across >> UNIT_BITS + GUARD_BITS - 1) + 1 >> 1
+    x_long, x_wide = (cos * length - sin * slope) >> UNIT_BITS, -sin * width >> UNIT_BITS
+    y_long, y_wide = (sin * length + cos * slope) >> UNIT_BITS, cos * width >> UNIT_BITS
     first = isqrt(x_long * x_long + x_wide * x_wide) or 1
-    cross = (x_long * y_long + x_wide * y_wide) // first
-    second = length * width // first
-    return Component(weight, [x, y], [[(first + 8) >> 4 or 1], [(cross + 8) >> 4, (second + 8) >> 4 or 1]])
+    cross = (x_long * y_long + x_wide * y_wide) // first + (1 << GUARD_BITS - 1) >> GUARD_BITS
+    second = length * width // first + (1 << GUARD_BITS - 1) >> GUARD_BITS
+    first = first + (1 << GUARD_BITS - 1) >> GUARD_BITS
+    return Component(weight, [x, y], [[first or 1], [cross, second or 1]])

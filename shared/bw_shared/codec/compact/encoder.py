@@ -1,31 +1,53 @@
 """Chooses the parts, precision and tail that a cloud and a bit budget deserve."""
 
+from bw_shared.cloud import TOTAL_WEIGHT
 from bw_shared.codec.compact.fields import MAX_PARTS, NEAREST, PRECISIONS, TAIL_LEVELS
 from bw_shared.codec.compact.fit import fit_part
 from bw_shared.codec.compact.gaussian import cholesky
-from bw_shared.codec.compact.growth import grow
-from bw_shared.codec.compact.sample import Share, moments
-from bw_shared.codec.compact.sketch import draw_sketch, share_out
+from bw_shared.codec.compact.growth import e_step, grow, standardise
+from bw_shared.codec.compact.sample import ONE_PARTICLE, Subcloud, effective_size, moments
 from bw_shared.codec.compact.writer import write, zoom_for
 from bw_shared.compat import const
-from bw_shared.fixed import bit_length, exp2, isqrt, log2
-from bw_shared.kernels.shape import sum_squared_weights
-from bw_shared.mixture import GRID_BITS, Component
+from bw_shared.fixed import LOG_BITS, bit_length, exp2, isqrt, log2
+from bw_shared.kernels.em import COST_BITS
+from bw_shared.mixture import GRID_BITS, MAX_DIMENSIONS, Component
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bw_shared.cloud import Cloud
     from bw_shared.codec.compact.fit import Fit
-    from bw_shared.codec.compact.sketch import Cell
+    from bw_shared.codec.compact.growth import Budget, Clusters
     from bw_shared.kernels import Kernels
 
-_FIELDS = (0, 3, 7, 11, 16)  # of a part, by its number of axes; the first part has no weight
-# What a field usually takes at a precision of 8, in Q8 bits.
-_FIRST_FIELD_BITS = const(1180)
+# Of a part, by its number of axes: a weight, a mean, a covariance and perhaps a bend.
+_FIELDS = bytes([(axes + 1) * (axes + 2) // 2 + (axes > 1) for axes in range(MAX_DIMENSIONS + 1)])
+_FAINT_ESS_FACTOR = const(256)  # so many particles that no bend is put down to chance
+_WEIGHT_BITS = const(15)  # of TOTAL_WEIGHT
+_HEADER_BITS = const(8)
+_ZOOM_BITS = const(4)
+_AMPLE_BITS = const(1 << 14)
+_PADDING_BITS = const(7)  # at most, in the last byte
+
+# A forecast is the log2 of a precision. These are all in Q8.
+_USUAL_FORECAST = const(3 << 8)
+_FIRST_FIELD_BITS = const(1180)  # what a field takes at that precision
 _LATER_FIELD_BITS = const(1100)
-# The log2 of the least precision, in Q8, that another part may leave. Without widening, errors pile up.
-_COARSEST = const(450)
-_EXACT_COARSEST = const(600)
+_MOST_FORECAST = const(7 << 8)
+_LEAST_FORECAST = const(450)  # that another part may leave
+_EXACT_LEAST_FORECAST = const(600)  # more without widening, where errors pile up
+_OPTIMISM = const(64)
+
+# Precisions, of the heaviest part unless they say otherwise.
+_SQUARE_PER_PARTICLE = const(6)  # finer would send the sample's noise
+_LEAST_FINEST = const(4)
+_COARSEST = const(3)
+_EXACT_FINEST = const(64)
+_EXACT_COARSEST_TOGETHER = const(8)
+_EXACT_COARSEST_LIGHTEST = const(4)
+
+# The tail takes the power of 2 nearest to 0.5% of the weight, plus 0.7 particles.
+_TAIL_DIVISOR = const(283)  # √2 / 0.5%
+_TAIL_ESS = const(2200)  # 0.7 particles / 0.5%
 
 
 def encode(cloud: "Cloud", bits: int, kernels: "Kernels", widen: bool, is_faint: bool = False) -> bytes:
@@ -34,113 +56,106 @@ def encode(cloud: "Cloud", bits: int, kernels: "Kernels", widen: bool, is_faint:
     It then gets one part: rounding several would outweigh the change, and their places and weights would
     drift from hop to hop. And it keeps its bend however slight, which could otherwise never build up.
     """
-    bits &= ~7
-    stride = cloud.dimensions + 1
-    support = (1 << 33) // sum_squared_weights(cloud.rows, cloud.count * stride, stride)  # Q4 particles
-    root = weight, mean, covariance = moments(cloud)
-    whole = Component(weight, mean, cholesky(covariance, cloud.shifts))
+    bits -= bits % 8
+    ess = effective_size(cloud) * (_FAINT_ESS_FACTOR if is_faint else 1)
+    exact = weight, mean, covariance = moments(cloud)
+    overall = Component(weight, mean, cholesky(covariance, cloud.shifts))
     axes = len(mean) if widen else min(len(mean), 2)  # the parts share any others, which keeps their moments
-    forecasts = _forecast_precisions(bits, whole, axes, _COARSEST if widen else _EXACT_COARSEST)
+    forecasts = _forecast(bits, overall, axes, _LEAST_FORECAST if widen else _EXACT_LEAST_FORECAST)
+    budget = bits, ess, forecasts
     mode = NEAREST if widen else 1 + abs(sum(mean) + sum(covariance[-1]) + covariance[0][0])
-    if is_faint:
-        support <<= 8
-    elif len(forecasts) > 1:
-        variances = []
-        for axis in range(axes):
-            variances.append(covariance[axis][axis] + (1 << 2 * cloud.shifts[axis]))
-        sketch = Share(cloud, max(axes, 2), cloud.count)
-        draw_sketch(sketch, cloud, mean, variances)
-        stages = grow(sketch, variances, support, bits, forecasts, kernels)
-        while stages:
-            fits = _fit_parts(cloud, sketch, stages.pop(), axes, support, widen)
-            if len(fits) > 1 and (message := _write_within(bits, forecasts, fits, whole, support, mode)):
+    if len(forecasts) > 1 and not is_faint:
+        variances = [covariance[axis][axis] + (1 << 2 * cloud.shifts[axis]) for axis in range(axes)]
+        standard = Subcloud(cloud, max(axes, 2), cloud.count)
+        standardise(standard, cloud, mean, variances)
+        mixtures = grow(standard, variances, budget, kernels)
+        while mixtures:
+            fits = _fit_parts(cloud, standard, mixtures.pop(), ess, widen)
+            if len(fits) > 1 and (message := _write_within(budget, fits, overall, mode)):
                 return message
-            if stages:
-                draw_sketch(sketch, cloud, mean, variances)
-    if message := _write_within(
-        bits, forecasts, [fit_part(cloud, root, support, widen)], whole, support, mode
-    ):
+            if mixtures:
+                standardise(standard, cloud, mean, variances)
+    if message := _write_within(budget, [fit_part(cloud, exact, ess, widen)], overall, mode):
         return message
-    for blur in range(GRID_BITS):  # a wider Gaussian takes fewer bits to place
+    for octave in range(GRID_BITS):  # a wider Gaussian takes fewer bits to place
         for row in covariance:
-            row[-1] += 3 << 2 * blur
-        message = write([fit_part(cloud, root, support, False)], whole, 0, 0, NEAREST)
+            row[-1] += 3 << 2 * octave  # so that the deviation added so far doubles
+        message = write([fit_part(cloud, exact, ess, False)], overall, 0, 0, NEAREST)
         if 8 * len(message) <= bits:
             return message
     raise ValueError("too few bits for one component")
 
 
-def _fit_parts(
-    cloud: "Cloud", sketch: Share, cells: "list[Cell]", axes: int, support: int, widen: bool
-) -> "list[Fit]":
-    """Heaviest first. To spare the heap, each cell's share of the cloud overwrites the sketch."""
-    shares = share_out(sketch, cells)[0]
-    share = sketch
-    share.dimensions = axes
+def _fit_parts(cloud: "Cloud", share: Subcloud, clusters: "Clusters", ess: int, widen: bool) -> "list[Fit]":
+    """Heaviest first. `share` comes as the standardised cloud, and is then overwritten to spare the heap."""
+    responsibilities = e_step(share, clusters)[1]
+    share.dimensions = min(share.dimensions, cloud.dimensions)
     fits: list[Fit] = []
-    for index in range(len(cells)):
-        share.gather(cloud, shares, index)
+    for index in range(len(clusters)):
+        share.gather(cloud, responsibilities, index)
         if share.count:
             part = moments(share)
             place = len(fits)
             while place and fits[place - 1][0] < part[0]:
                 place -= 1
-            fits.insert(place, fit_part(share, part, max(support * part[0] >> 15, 16), widen))
+            fits.insert(place, fit_part(share, part, max(ess * part[0] // TOTAL_WEIGHT, ONE_PARTICLE), widen))
     return fits
 
 
-def _forecast_precisions(bits: int, whole: Component, axes: int, coarsest: int) -> "list[int]":
-    """The log2, in Q8, of the precision that one part would leave, then two, while there is room."""
-    dimensions = len(whole.mean)
+def _forecast(bits: int, overall: Component, axes: int, least: int) -> "list[int]":
+    """The precision that one part would leave, then two, while there is room. The first has no weight."""
+    dimensions = len(overall.mean)
     volume = 1
-    spare = min(bits, 1 << 14) - 8 - 30 * dimensions
+    spare = min(bits, _AMPLE_BITS) - _HEADER_BITS - (GRID_BITS + 2) * dimensions  # means in steps of σ / 4
     for axis in range(dimensions):
-        volume *= whole.factor[axis][axis]
+        volume *= overall.factor[axis][axis]
         if not axis & 1:
-            zoom = zoom_for(whole.mean, whole, axis >> 1, 2)
-            spare += 2 * zoom - 4 if zoom else -1  # it saves on two axes, and takes 4 bits or 1
+            zoom = zoom_for(overall.mean, overall, axis >> 1, 2)
+            spare += 2 * zoom - _ZOOM_BITS if zoom else -1  # it saves on two axes
     fields = _FIELDS[dimensions] - 1
-    spare = (spare << 8) + (log2(volume) >> 6) - _FIRST_FIELD_BITS * (fields - dimensions)
+    spare = (spare << COST_BITS) + (log2(volume) >> LOG_BITS - COST_BITS)
+    spare -= _FIRST_FIELD_BITS * (fields - dimensions)
     forecasts: list[int] = []
     while len(forecasts) < MAX_PARTS:
-        precision = min((3 << 8) + spare // fields, 7 << 8)
-        if forecasts and precision < coarsest:
+        forecast = min(_USUAL_FORECAST + spare // fields, _MOST_FORECAST)
+        if forecasts and forecast < least:
             break
-        forecasts.append(precision)
+        forecasts.append(forecast)
         fields += _FIELDS[axes]
         spare -= _LATER_FIELD_BITS * _FIELDS[axes]
     return forecasts
 
 
-def _write_within(
-    bits: int, forecasts: "list[int]", fits: "list[Fit]", whole: Component, support: int, mode: int
-) -> "bytes | None":
+def _write_within(budget: "Budget", fits: "list[Fit]", overall: Component, mode: int) -> "bytes | None":
     """The message at the finest useful precision that fits, or None if that is too coarse for these fits."""
+    bits, ess, forecasts = budget
     count = len(fits)
     heaviest = fits[0][0]
     if mode == NEAREST:
-        finest = max(isqrt(6 * support * heaviest >> 19), 4)  # finer would send the sample's noise
-        coarsest = 3
-        # The tail takes 2^-(level + 1) of the weight: about 0.5%, plus 0.7 particles.
-        tail_level = min(max(bit_length(566 * support // (2 * support + 4400)) - 2, 1), TAIL_LEVELS)
+        finest = isqrt(_SQUARE_PER_PARTICLE * ess * heaviest // (ONE_PARTICLE * TOTAL_WEIGHT))
+        finest = max(finest, _LEAST_FINEST)
+        coarsest = _COARSEST
+        tail_level = min(max(bit_length(_TAIL_DIVISOR * ess // (ess + _TAIL_ESS)) - 2, 1), TAIL_LEVELS)
     else:
-        finest = 64
-        # At least 8 for the parts together, and 4 for the lightest.
-        coarsest = isqrt(max(64 * heaviest >> 15, 16 * heaviest // fits[-1][0]))
+        finest = _EXACT_FINEST
+        together = _EXACT_COARSEST_TOGETHER**2 * heaviest // TOTAL_WEIGHT
+        coarsest = isqrt(max(together, _EXACT_COARSEST_LIGHTEST**2 * heaviest // fits[-1][0]))
         tail_level = 0
     if count == 1:
         coarsest = 0
-    forecast = exp2((forecasts[count - 1] + 64 << 6) + (log2(heaviest * count) >> 1) - (15 << 13))
+    above_mean = log2(heaviest * count) - (_WEIGHT_BITS << LOG_BITS) >> 1  # precision goes as √weight
+    forecast = exp2((forecasts[count - 1] + _OPTIMISM << LOG_BITS - COST_BITS) + above_mean)
     affordable = min(finest, max(forecast, coarsest))
-    fields = _FIELDS[len(whole.mean)] - 1 + _FIELDS[2] * (count - 1)
-    for rung in range(len(PRECISIONS) - 1, -1, -1):
-        precision = PRECISIONS[rung]
+    fields = _FIELDS[len(overall.mean)] - 1 + _FIELDS[2] * (count - 1)
+    for precision_index in range(len(PRECISIONS) - 1, -1, -1):
+        precision = PRECISIONS[precision_index]
         if precision < coarsest:
             break
-        if precision <= affordable or not rung:
-            message = write(fits, whole, rung, tail_level, mode)
+        if precision <= affordable or not precision_index:
+            message = write(fits, overall, precision_index, tail_level, mode)
             excess = 8 * len(message) - bits
             if excess <= 0:
                 return message
-            affordable = precision * exp2((8 << 14) - ((excess - 7) << 14) // fields) >> 8
+            octaves = (excess - _PADDING_BITS << LOG_BITS) // fields  # each saves a bit a field
+            affordable = precision * exp2((COST_BITS << LOG_BITS) - octaves) >> COST_BITS
     return None

@@ -5,11 +5,11 @@ of a deviation, or of an octave, so that each field's rounding loses about the s
 """
 
 from bw_shared.codec.compact.arc import PROFILE_COUNT, unit_vector
-from bw_shared.codec.compact.gaussian import extend
+from bw_shared.codec.compact.gaussian import regress
 from bw_shared.codec.histogram import Histogram
 from bw_shared.compat import const
 from bw_shared.fixed import bit_length
-from bw_shared.mixture import GRID_MAX
+from bw_shared.mixture import GRID_MAX, MAX_DIMENSIONS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bw_shared.codec.compact.arc import Arc
     from bw_shared.mixture import Component
 
-PRECISIONS = b"\x02\x03\x04\x05\x06\x08\x0a\x0c\x10\x14\x18\x20\x28\x30\x40\x50"
+PRECISIONS = bytes([2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 80])
 MAX_PARTS = const(24)
 TAIL_LEVELS = const(7)
 MAX_ZOOM = const(9)
@@ -29,34 +29,41 @@ NEAREST = const(0)
 
 _THICKNESS = const(4)  # scales are named by their axis, or by these
 _LENGTH = const(5)
+_OCTAVES = const(28)  # of a scale: from one grid unit to the box
+_POSITION_BITS = const(31)
+_HEADING_STEP = const(3)  # larger is coarser. A round part needs no heading, and a thin one a fine one
+_LATER_REACH = const(3)  # in deviations
+_LEHMER_MODULUS = const(32749)  # a random generator that stays a small integer
+_LEHMER_MULTIPLIER = const(219)
 
-_LIKE = Histogram(-5, (2, 4, 10, 36, 120, 180, 120, 36, 10, 4, 2))
-_ASPECT = Histogram(0, (50, 110, 110, 60, 30, 16, 10, 6, 4, 3, 2))
+# How a scale usually differs from the last of its name, and a length from its thickness, in octaves.
+# A literal list is freed once the module has loaded, whereas a literal tuple would stay in the heap.
+_LIKE = Histogram(-5, tuple([2, 4, 10, 36, 120, 180, 120, 36, 10, 4, 2]))  # noqa: C409
+_ASPECT = Histogram(0, tuple([50, 110, 110, 60, 30, 16, 10, 6, 4, 3, 2]))  # noqa: C409
 
 
 class Fields:
     """One walk through a message, which serves the writer and the reader so that they cannot disagree.
 
     Each method takes a value to write, which a reader ignores, and returns the value as it is decoded. `mode`
-    is READ, or to write, NEAREST or a positive seed. With a seed, rounding goes up or down at random so that
-    its mean error is zero.
+    is READ, or to write, NEAREST or a positive seed for stochastic rounding, whose mean error is zero.
     """
 
     def __init__(self, coder: "Any", mode: int) -> None:
         self._coder = coder
         self._writing = mode != READ
-        self._random = mode % 32748 + 1 if mode > 0 else 0
-        self._indices = [0] * 6
-        self._precisions = [0] * 6
-        self._values = [0] * 4
-        self._reaches = [0] * 4
+        self._random = mode % (_LEHMER_MODULUS - 1) + 1 if mode > 0 else 0
+        self._indices = [0] * (_LENGTH + 1)
+        self._precisions = [0] * (_LENGTH + 1)
+        self._values = [0] * MAX_DIMENSIONS
+        self._reaches = [0] * MAX_DIMENSIONS
         self._zooms = [0, 0]
 
-    def steps(self, value: int, step: int) -> int:
+    def quantise(self, value: int, step: int) -> int:
         if not self._random:
             return (2 * value + step) // (2 * step)
-        self._random = self._random * 219 % 32749  # a Lehmer generator that stays a small integer
-        return (value + step * self._random // 32749) // step
+        self._random = self._random * _LEHMER_MULTIPLIER % _LEHMER_MODULUS
+        return (value + step * self._random // _LEHMER_MODULUS) // step
 
     def uniform(self, value: int, count: int) -> int:
         if self._writing:
@@ -78,40 +85,43 @@ class Fields:
         thickness = self._scale(_THICKNESS, thickness, precision)
         length = self._scale(_LENGTH, length, precision)
         fine_step = 2 * thickness // precision or 1
-        side = 1 + precision * abs(length * length - thickness * thickness) // (3 * length * thickness)
-        turn = (
-            side + self.steps(sin * side, cos) if cos >= abs(sin) else 3 * side - self.steps(cos * side, sin)
-        )
-        turn = self.uniform(turn, 4 * side + 1)
-        bend = bend and self.steps(bend, fine_step)
+        # The heading is a point on two sides of a square: up the right one, and then left along the top.
+        half = precision * abs(length * length - thickness * thickness)
+        half = 1 + half // (_HEADING_STEP * length * thickness)
+        if cos >= abs(sin):
+            heading = half + self.quantise(sin * half, cos)
+        else:
+            heading = 3 * half - self.quantise(cos * half, sin)
+        heading = self.uniform(heading, 4 * half + 1)
+        bend = bend and self.quantise(bend, fine_step)
         profile = self.optional(profile + 1 if bend else 0, 1, PROFILE_COUNT)
         if profile:
             bend = self._signed(bend, precision) * fine_step
-        major = int(turn > 2 * side)
+        major = int(heading > 2 * half)
         mean = [0, 0]
         mean[major] = self._position(major, aim[major], 2 * length // precision or 1, 2 * length)
         drift = mean[major] - aim[major]
         drift = drift * cos // (sin or 1) if major else drift * sin // cos
         mean[1 - major] = self._position(1 - major, aim[1 - major] + drift, fine_step, length)
-        cos, sin = unit_vector(3 * side - turn, side) if major else unit_vector(side, turn - side)
+        cos, sin = unit_vector(3 * half - heading, half) if major else unit_vector(half, heading - half)
         return mean, cos, sin, length, thickness, bend, profile - 1
 
-    def later_axis(self, precision: int, outline: "Component", source: "Component | None") -> None:
-        """Add the next axis to `outline`, aiming at where `source` would have it given the earlier ones."""
-        axis = len(outline.mean)
+    def later_axis(self, precision: int, gaussian: "Component", source: "Component | None") -> None:
+        """Add the next axis to `gaussian`, aiming at where `source` would have it given the earlier ones."""
+        axis = len(gaussian.mean)
         if source:
-            extend(source, axis, [outline])
+            regress(source, axis, [gaussian])
         else:
-            outline.mean.append(0)
-            outline.factor.append([0] * (axis + 1))
-        row = outline.factor[axis]
+            gaussian.mean.append(0)
+            gaussian.factor.append([0] * (axis + 1))
+        row = gaussian.factor[axis]
         deviation = row[axis] = self._scale(axis, row[axis], precision)
         step = 2 * deviation // precision or 1
         for column in range(axis):
             aim = min(max(row[column], -GRID_MAX), GRID_MAX)  # a steep regression can throw an aim far out
-            row[column] = self._signed(self.steps(aim, step), (precision + 1) >> 1) * step
-        aim = min(max(outline.mean[axis], -GRID_MAX), 2 * GRID_MAX)
-        outline.mean[axis] = self._position(axis, aim, step, 3 * deviation)
+            row[column] = self._signed(self.quantise(aim, step), (precision + 1) >> 1) * step
+        aim = min(max(gaussian.mean[axis], -GRID_MAX), 2 * GRID_MAX)
+        gaussian.mean[axis] = self._position(axis, aim, step, _LATER_REACH * deviation)
 
     def _signed(self, value: int, width: int) -> int:
         """Any integer. The `width` values nearest zero take half the probability."""
@@ -130,8 +140,8 @@ class Fields:
         index = 0
         if self._writing:
             octave = bit_length(deviation) - 1
-            index = self.steps((((octave - 1) << octave) + deviation) * precision, 2 << octave)
-            index = min(index, 14 * precision)
+            index = self.quantise((((octave - 1) << octave) + deviation) * precision, 2 << octave)
+            index = min(index, _OCTAVES // 2 * precision)
         precisions = self._precisions
         like = name if precisions[name] else name & ~1  # length starts from thickness, and axis 3 from 2
         if precisions[like]:
@@ -141,10 +151,10 @@ class Fields:
                 table.put(self._coder, index - expected, (precision + 1) >> 1)
             else:
                 index = expected + table.get(self._coder, (precision + 1) >> 1)
-                if not 0 <= index <= 14 * precision:
+                if not 0 <= index <= _OCTAVES // 2 * precision:
                     raise ValueError("the message holds a value out of range")
         else:
-            index = self.uniform(index, 14 * precision + 1)
+            index = self.uniform(index, _OCTAVES // 2 * precision + 1)
         self._indices[name] = index
         precisions[name] = precision
         return ((precision + 2 * index % precision) << 2 * index // precision) // precision
@@ -153,16 +163,16 @@ class Fields:
         """The first lies in the middle of the box. Each later one is expected within `reach` of the last."""
         if self._reaches[axis]:
             last = self._values[axis]
-            move = step * self._signed(self.steps(value - last, step), 2 * self._reaches[axis] // step + 1)
+            move = step * self._signed(self.quantise(value - last, step), 2 * self._reaches[axis] // step + 1)
             value = last + move
             reach = max(reach, abs(move))
-            if abs(value) >> 31:
+            if abs(value) >> _POSITION_BITS:
                 raise ValueError("the message holds a value out of range")
         else:
             zoom = self._zooms[axis >> 1]
             low = BOX_CENTRE - (BOX_CENTRE >> zoom)
             most = (GRID_MAX >> zoom) // step + 1
-            value = low + step * self.uniform(min(max(self.steps(value - low, step), 0), most), most + 1)
+            value = low + step * self.uniform(min(max(self.quantise(value - low, step), 0), most), most + 1)
         self._values[axis] = value
         self._reaches[axis] = reach
         return value

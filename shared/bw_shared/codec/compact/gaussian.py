@@ -5,7 +5,8 @@ from bw_shared.fixed import divide_round, isqrt
 from bw_shared.mixture import Component
 
 _SLOPE_BITS = const(30)
-_HALF = const(1 << 29)
+_HALF = const(1 << _SLOPE_BITS - 1)
+GUARD_BITS = const(4)  # kept below a grid unit, until the last rounding
 
 
 def cholesky(covariance: "list[list[int]]", shifts: "list[int]") -> "list[list[int]]":
@@ -13,17 +14,17 @@ def cholesky(covariance: "list[list[int]]", shifts: "list[int]") -> "list[list[i
     rest = list(map(list, covariance))
     for column in range(len(rest)):
         pivot = max(rest[column][column], 1 << 2 * shifts[column])
-        root = isqrt(pivot << 8)
-        rest[column][column] = (root + 8) >> 4
+        root = isqrt(pivot << 2 * GUARD_BITS)
+        rest[column][column] = (root + (1 << GUARD_BITS - 1)) >> GUARD_BITS
         for row in range(len(rest) - 1, column, -1):
             entry = rest[row][column]
             for other in range(column + 1, row + 1):
                 rest[row][other] -= entry * rest[other][column] // pivot
-            rest[row][column] = divide_round(entry << 4, root)
+            rest[row][column] = divide_round(entry << GUARD_BITS, root)
     return rest
 
 
-def extend(source: Component, axis: int, targets: "list[Component]") -> None:
+def regress(source: Component, axis: int, targets: "list[Component]") -> None:
     """Give each target its next axis, by the regression of that axis on the earlier ones in `source`."""
     factor = source.factor
     slopes = [0] * axis
@@ -45,7 +46,7 @@ def extend(source: Component, axis: int, targets: "list[Component]") -> None:
         target.mean.append(source.mean[axis] + (mean >> _SLOPE_BITS))
 
 
-def merge_planes(parts: "list[Component]") -> Component:
+def merge(parts: "list[Component]") -> Component:
     """The Gaussian with the mean and covariance of a mixture in two dimensions."""
     total = x_sum = y_sum = xx = xy = yy = 0
     x_origin, y_origin = parts[0].mean

@@ -1,119 +1,180 @@
-"""Grows a mixture from one cell: a KD split makes two of one, and soft passes of EM settle them all."""
+"""Greedy EM: grows a mixture from one cluster, by a median split and then a pass or two over all clusters."""
 
-from bw_shared.codec.compact.sample import Share
-from bw_shared.codec.compact.sketch import fit_cell, share_out
+from array import array
+
+from bw_shared.cloud import TOTAL_WEIGHT
+from bw_shared.codec.compact.sample import ONE_PARTICLE, Subcloud, sums
 from bw_shared.compat import const
-from bw_shared.fixed import exp2
-from bw_shared.kernels.soft_fit import CELL_VARIANCES, CELL_WEIGHT, SKETCH_WEIGHT, thin_rows
+from bw_shared.fixed import LOG_BITS, exp2, isqrt, log2, zeros
+from bw_shared.kernels import em
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from array import array
-
-    from bw_shared.codec.compact.sketch import Cell
+    from bw_shared.cloud import Cloud
     from bw_shared.kernels import Kernels
 
-    Stage = tuple[list[Cell], array[int], int]  # cells, and what `share_out` gives for them
+    Cluster = array[int]
+    Clusters = list[Cluster]
+    Model = tuple[Clusters, array[int], int]  # clusters, responsibilities and cost
+    Budget = tuple[int, int, list[int]]  # bits, `ess`, and the forecast precision for each number of parts
 
-# These two hold up to 200 bits; more bits buy more work on more rows.
-_WORK = const(4000)  # in visits of a cell to a row
-_QUANTUM = const(340)  # of weight, out of 2^15: lighter rows are thinned out
+_DEVIATION = const(80)  # of a standardised axis, which then reaches 6.4 deviations each way
+_MOST_SCALE = const(0xFFFF)
 
-_CELL_WORK = const(40)  # to fit a cell, however few its rows
+# Effort is the budget in bytes, within these limits.
+_USUAL_EFFORT = const(25)
+_SMALL_CLOUD_EFFORT = const(50)  # on a few hundred particles, searching harder finds only chance patterns
+_MOST_EFFORT = const(125)
+_WORK = const(4000)  # at the usual effort, in visits of a cluster to a row. It rises with the cube
+_THRESHOLD = const(340)  # at the usual effort, lighter rows are thinned out. It falls with the square
+_LEAST_THRESHOLD = const(72)
+_CLUSTER_WORK = const(40)  # to fit a cluster, however few its rows
 _PART_WORK = const(900)  # to bend and write a part
-_MIN_SUPPORT = const(56)  # behind a cell: effective particles in Q4
-_CHANCE = const(4480)  # what a field saves on a mere sample: Q8 bits, times the support in Q4
-_NEAR_MISS = const(128)  # in Q8 bits a particle: a split this close to paying gets a second pass
+
+_LEAST_ESS = const(56)  # behind a cluster
+_FIELDS_PER_AXIS = const(4)  # about
+_OVERFIT = const(4480)  # the cost that a field saves on a mere sample, times `ess`
+_ROUNDING_LOSS = const(2545)  # at precision p a field loses log2(e) / (6 p²) bits: 2^this / p² in Q12
+_LOSS_BITS = const(12)
+_NEAR_MISS = const(128)  # in cost a particle: a split this close to paying gets a second pass
+_RETRY_BITS = const(6)  # a cluster that has failed to split counts for 1/64 of its size
+_HALF_STEP = const(1 << 9)  # between the gaps that _LOG_SUMS is for: 1/32 of a bit, in Q14
+
+_BLANK_CLUSTER = bytes(4 * em.CLUSTER_ENTRIES)
+_LOG_SUMS = bytearray(2 * em.LOG_SUM_ENTRIES)
+for _n in range(0, 2 * em.LOG_SUM_ENTRIES, 2):
+    _sum = (1 << LOG_BITS) + exp2((LOG_BITS << LOG_BITS) - (_n + 1) * _HALF_STEP)  # 1 + 2^-gap, mid-step
+    _LOG_SUMS[_n] = log2(_sum) - (LOG_BITS << LOG_BITS) >> LOG_BITS - em.COST_BITS
+    _LOG_SUMS[_n + 1] = em.WHOLE - (2 * em.WHOLE + 1 << LOG_BITS - 1) // _sum
+
+
+def standardise(standard: Subcloud, cloud: "Cloud", mean: "list[int]", variances: "list[int]") -> None:
+    """Centre and scale as many axes as there are variances. A lone axis gets a second that is all zero."""
+    standard.dimensions, standard.count = max(len(variances), 2), cloud.count
+    stride, width = cloud.dimensions + 1, standard.dimensions + 1
+    if len(variances) == 1:  # its second axis may have been overwritten
+        standard.rows = zeros("H", width * cloud.count)
+    for axis in range(len(variances)):
+        shift = cloud.shifts[axis]
+        sums[0] = axis + 1
+        sums[1] = (mean[axis] - cloud.origin[axis]) >> shift
+        sums[2] = min((_DEVIATION << em.SCALE_BITS + shift) // isqrt(variances[axis]), _MOST_SCALE)
+        em.standardise_axis(cloud.rows, cloud.count * stride, stride, sums, standard.rows, width)
 
 
 def grow(
-    sketch: Share, variances: "list[int]", support: int, bits: int, forecasts: "list[int]", kernels: "Kernels"
-) -> "list[list[Cell]]":
-    """Ever better mixtures of two cells, three and so on, for as long as each cell pays for itself.
-
-    `variances` are the cloud's on the grid, and `forecasts` are the encoder's for each number of parts.
-    """
-    axes = sketch.dimensions
-    fields = 4 * len(variances) - 1
-    # On a few hundred particles, searching harder than 400 bits allow finds only chance patterns.
-    effort = min(max(bits, 200), max(support >> 4, 400), 1000) // 8
-    quantum = max(_QUANTUM * 625 // effort**2, 72)
-    work = _WORK * effort // 25 * effort**2 // 625
-    support = min(support, (16 << 15) // quantum)
-    thinned = Share(sketch, axes, min(sketch.count, SKETCH_WEIGHT // (quantum * 7 >> 7)))
-    rows = thin_rows(sketch.rows, len(sketch.rows), axes + 1, quantum, thinned.rows) // (axes + 1)
+    standard: Subcloud, variances: "list[int]", budget: "Budget", kernels: "Kernels"
+) -> "list[Clusters]":
+    """Ever better mixtures of two clusters, three and so on, for as long as each cluster pays for itself."""
+    bits, ess, forecasts = budget
+    stride = standard.dimensions + 1
+    fields = _FIELDS_PER_AXIS * len(variances) - 1
+    useful = max(ess // (8 * ONE_PARTICLE), _SMALL_CLOUD_EFFORT)  # a bit for each effective particle
+    effort = min(max(bits // 8, _USUAL_EFFORT), useful, _MOST_EFFORT)
+    threshold = max(_THRESHOLD * _USUAL_EFFORT**2 // effort**2, _LEAST_THRESHOLD)
+    work = _WORK * effort // _USUAL_EFFORT * effort**2 // _USUAL_EFFORT**2
+    ess = min(ess, ONE_PARTICLE * TOTAL_WEIGHT // threshold)
+    rows = min(standard.count, em.THINNED_WEIGHT // (threshold * em.THINNING >> em.THINNING_BITS))
+    thinned = Subcloud(standard, stride - 1, rows)
+    rows = em.thin_rows(standard.rows, len(standard.rows), stride, threshold, thinned.rows) // stride
     thinned.count = rows
-    cells = [fit_cell(thinned, 0, rows, thinned.rows, 0, axes + 1)]
-    weight = cells[0][CELL_WEIGHT]
-    least_weight = _MIN_SUPPORT * weight // support + 1
-    shares, cost = share_out(thinned, cells)
-    rows += _CELL_WORK
-    stages = []
-    tried = [0]  # for each cell, a bit for each axis on which a split has failed
-    while (count := len(cells) + 1) <= len(forecasts) and work >= _PART_WORK + (count * 3 // 2 + 2) * rows:
-        index, axis = _next_split(cells, tried, variances, 2 * least_weight)
+    clusters = [_m_step(thinned, 0, rows, thinned.rows, em.OWN_WEIGHTS)]
+    weight = clusters[0][em.CLUSTER_WEIGHT]
+    least_weight = _LEAST_ESS * weight // ess + 1
+    model = e_step(thinned, clusters)
+    rows += _CLUSTER_WORK
+    mixtures = []
+    tried = [0]  # for each cluster, a bit for each axis on which a split has failed
+    while (count := len(tried) + 1) <= len(forecasts):
+        split_work = (count + count // 2 + 2) * rows
+        if work < _PART_WORK + split_work:
+            break
+        index, axis = _next_split(model[0], tried, variances, 2 * least_weight)
         if index < 0:
             break
         tried[index] |= 1 << axis
-        halved = _split(thinned, cells, shares, index, axis, kernels)
+        halved = _split(thinned, model, index, axis, kernels)
         if not halved:
             continue
-        work -= (count * 3 // 2 + 2) * rows
-        # At precision p, rounding a field loses log2(e) / (6 p²) bits, which is 2^9.94 / p² in Q12.
-        rounding = exp2(2545 - 2 * forecasts[count - 1] << 6) - exp2(2545 - 2 * forecasts[count - 2] << 6)
-        limit = cost - weight * (1 + _CHANCE * fields // support + (fields * rounding >> 4))
-        trial = _settle(thinned, count, share_out(thinned, halved)[0], least_weight)
+        work -= split_work
+        loss = exp2(_ROUNDING_LOSS - 2 * forecasts[count - 1] << LOG_BITS - em.COST_BITS)
+        loss -= exp2(_ROUNDING_LOSS - 2 * forecasts[count - 2] << LOG_BITS - em.COST_BITS)
+        price = 1 + _OVERFIT * fields // ess + (fields * loss >> _LOSS_BITS - em.COST_BITS)
+        limit = model[2] - weight * price
+        trial = _em_pass(thinned, count, e_step(thinned, halved)[1], least_weight)
         if trial and trial[2] < limit + _NEAR_MISS * weight and work >= count * rows:
             work -= count * rows
-            trial = _settle(thinned, count, trial[1], least_weight)
+            trial = _em_pass(thinned, count, trial[1], least_weight)
         if trial and trial[2] < limit:
-            cells, shares, cost = trial
-            stages.append(cells)
+            model = trial
+            mixtures.append(model[0])
             tried[index] = 0
             tried.append(0)
             work -= _PART_WORK
-    return stages
+    return mixtures
 
 
 def _next_split(
-    cells: "list[Cell]", tried: "list[int]", variances: "list[int]", least_weight: int
+    clusters: "Clusters", tried: "list[int]", variances: "list[int]", least_weight: int
 ) -> "tuple[int, int]":
-    """The cell and axis with most weight × variance on the grid. A cell that has failed once comes last."""
+    """The cluster and axis with most weight × variance on the grid."""
     best = -1
     choice = -1, 0
-    for index in range(len(cells)):
-        cell, failed = cells[index], tried[index]
-        for axis in range(len(variances) if cell[CELL_WEIGHT] >= least_weight else 0):
-            size = cell[CELL_VARIANCES + axis] * cell[CELL_WEIGHT] * (variances[axis] >> (6 if failed else 0))
+    for index in range(len(clusters)):
+        cluster, failed = clusters[index], tried[index]
+        for axis in range(len(variances) if cluster[em.CLUSTER_WEIGHT] >= least_weight else 0):
+            size = cluster[em.CLUSTER_VARIANCES + axis] * cluster[em.CLUSTER_WEIGHT]
+            size *= variances[axis] >> (_RETRY_BITS if failed else 0)
             if size > best and not failed >> axis & 1:
                 best = size
                 choice = index, axis
     return choice
 
 
-def _split(
-    sketch: Share, cells: "list[Cell]", shares: "array[int]", index: int, axis: int, kernels: "Kernels"
-) -> "list[Cell] | None":
-    """With one cell halved at the median of its share."""
-    share = Share(sketch, sketch.dimensions, sketch.count)
-    share.gather(sketch, shares, index)
-    count, stride = share.count, share.dimensions + 1
+def _split(cloud: Subcloud, model: "Model", index: int, axis: int, kernels: "Kernels") -> "Clusters | None":
+    """The clusters, with one of them halved at its median."""
+    clusters, responsibilities, _ = model
+    share = Subcloud(cloud, cloud.dimensions, cloud.count)
+    share.gather(cloud, responsibilities, index)
+    count, rows = share.count, share.rows
     middle = kernels.split(share, 0, count, axis) if count else 0
     if not 0 < middle < count:
         return None
-    cells = cells + [fit_cell(share, middle, count, share.rows, middle * stride, stride)]
-    cells[index] = fit_cell(share, 0, middle, share.rows, 0, stride)
-    return cells
+    clusters = clusters + [_m_step(share, middle, count, rows, em.OWN_WEIGHTS)]
+    clusters[index] = _m_step(share, 0, middle, rows, em.OWN_WEIGHTS)
+    return clusters
 
 
-def _settle(sketch: Share, count: int, shares: "array[int]", least_weight: int) -> "Stage | None":
-    """After one pass of EM, or None if that leaves a cell with too few particles behind it."""
-    cells = []
-    rows = sketch.count
+def _em_pass(cloud: Subcloud, count: int, weights: "array[int]", least_weight: int) -> "Model | None":
+    """From responsibilities. None if it leaves a cluster with too few particles behind it."""
+    clusters = []
     for index in range(count):
-        cell = fit_cell(sketch, 0, rows, shares, index * rows, 1)
-        if cell[CELL_WEIGHT] < least_weight:
+        cluster = _m_step(cloud, 0, cloud.count, weights, index * cloud.count)
+        if cluster[em.CLUSTER_WEIGHT] < least_weight:
             return None
-        cells.append(cell)
-    shares, cost = share_out(sketch, cells)
-    return cells, shares, cost
+        clusters.append(cluster)
+    return e_step(cloud, clusters)
+
+
+def _m_step(cloud: Subcloud, first: int, stop: int, weights: "array[int]", place: int) -> "Cluster":
+    """The Gaussian of rows `first` to `stop` - 1, with weights as `sum_moments` takes them."""
+    stride = cloud.dimensions + 1
+    cluster = array("i", _BLANK_CLUSTER)
+    weight = em.sum_moments(first * stride, cloud.rows, place, stop * stride, stride, weights, sums)
+    if weight:
+        em.fit_cluster(sums, cluster, stride - 1, weight)
+    return cluster
+
+
+def e_step(cloud: Subcloud, clusters: "Clusters") -> "Model":
+    """The cost is the rows' negative log-likelihood under the mixture."""
+    rows, count, stride = cloud.rows, cloud.count, cloud.dimensions + 1
+    costs = zeros("i", count)
+    responsibilities = zeros("H", count * len(clusters))
+    place = 0
+    for cluster in clusters:
+        cluster[em.CLUSTER_PLACE] = place
+        em.add_density(rows, costs, stride, count * stride, cluster, responsibilities, _LOG_SUMS)
+        place += count
+    cost = em.normalise(responsibilities, rows, count, stride, place - count, costs)
+    return clusters, responsibilities, cost

@@ -1,8 +1,8 @@
 """Reads a compact message and expands it into plain Gaussians."""
 
-from bw_shared.codec.compact.arc import outline_of, pieces_of
+from bw_shared.codec.compact.arc import BEND, moment_match, pieces_of
 from bw_shared.codec.compact.fields import MAX_PARTS, PRECISIONS, READ, TAIL_LEVELS, Fields
-from bw_shared.codec.compact.gaussian import extend, merge_planes
+from bw_shared.codec.compact.gaussian import merge, regress
 from bw_shared.compat import const
 from bw_shared.fixed import isqrt
 from bw_shared.mixture import Component
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _WEIGHT_TOTAL = const(65000)  # leaves room to raise every piece's weight to 1
 _BOX = const(1 << 28)
+_TAIL_WIDTH = const(5)  # in halves
 
 
 def decode(decoder: "Decoder", dimensions: int) -> "list[Component]":
@@ -29,7 +30,7 @@ def decode(decoder: "Decoder", dimensions: int) -> "list[Component]":
     shared = dimensions > 2 and count > 1 and decoder.get_uniform(2)
     for pair in range((dimensions + 1) >> 1):
         fields.zoom(pair, 0)
-    outlines = []
+    gaussians = []
     mixture = []
     tails = []
     for precision in precisions:
@@ -38,30 +39,30 @@ def decode(decoder: "Decoder", dimensions: int) -> "list[Component]":
         weight -= tail_weight
         pieces = []
         if dimensions == 1:
-            outline = Component(0, [], [])
-            fields.later_axis(precision, outline, None)
+            gaussian = Component(0, [], [])
+            fields.later_axis(precision, gaussian, None)
         else:
             arc = fields.arc(precision, ([0, 0], 1, 0, 0, 0, 0, 0))
-            outline = outline_of(arc, precision * precision)
-            if arc[5]:  # it is bent
+            gaussian = moment_match(arc, precision * precision)
+            if arc[BEND]:
                 pieces = pieces_of(arc, weight)
         if not shared:
-            _read_later_axes(fields, dimensions, precision, outline, pieces)
-        outlines.append(outline)
-        mixture += pieces or [Component(weight, outline.mean[:], list(map(list, outline.factor)))]
+            _read_later_axes(fields, dimensions, precision, gaussian, pieces)
+        gaussians.append(gaussian)
+        mixture += pieces or [Component(weight, gaussian.mean[:], list(map(list, gaussian.factor)))]
         if tail_level:
-            tails.append((outline, tail_weight))
+            tails.append((gaussian, tail_weight))
     if shared:
-        base = merge_planes(outlines)
-        _read_later_axes(fields, dimensions, isqrt(total), base, mixture + outlines if tails else mixture)
-    outlines.clear()
+        base = merge(gaussians)
+        _read_later_axes(fields, dimensions, isqrt(total), base, mixture + gaussians if tails else mixture)
+    gaussians.clear()
     while tails:  # emptied, since a stale pointer on the stack would keep them
-        outline, weight = tails.pop(0)
-        outline.weight = weight  # it becomes its own tail, 2.5 times as wide, since a copy would take heap
-        for row in outline.factor:
+        gaussian, weight = tails.pop(0)
+        gaussian.weight = weight  # it becomes its own tail, since a copy would take heap
+        for row in gaussian.factor:
             for column in range(len(row)):
-                row[column] = row[column] * 5 >> 1
-        mixture.append(outline)
+                row[column] = row[column] * _TAIL_WIDTH >> 1
+        mixture.append(gaussian)
     for component in mixture:
         component.weight = component.weight or 1
         mean = component.mean
@@ -81,4 +82,4 @@ def _read_later_axes(
     for axis in range(2, dimensions):
         fields.later_axis(precision, base, None)
         if pieces:
-            extend(base, axis, pieces)
+            regress(base, axis, pieces)
