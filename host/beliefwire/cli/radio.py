@@ -18,11 +18,12 @@ from beliefwire.control.roll_call import Entry
 from beliefwire.control.survey import check_survey
 from beliefwire.errors import InputError
 from beliefwire.formats.trial.ledger import Ledger, check_name
+from beliefwire.formats.trial.measurement import load_measurement, save_measurement
+from beliefwire.formats.trial.trial import Trial
 from beliefwire.jobs.track.calibration.folders import adopt, latest_folder, new_folder, save_fit
-from beliefwire.jobs.track.calibration.measurement import load_measurement, save_measurement
 from beliefwire.jobs.track.calibration.site import fit_site
 from beliefwire.jobs.track.calibration.summary import print_site_summary
-from beliefwire.trial import Trial, load_trial
+from beliefwire.trial import load_trial
 
 _MOST_LINKS_SHOWN = 8
 

@@ -13,7 +13,8 @@ from beliefwire.deploy.flashing.selftest import Verdict, run_selftest
 from beliefwire.deploy.flashing.selftest import blink as blink_led
 from beliefwire.deploy.flashing.switchboard import choose_ports
 from beliefwire.errors import InputError
-from beliefwire.trial import Trial, load_trial
+from beliefwire.formats.trial.trial import Trial
+from beliefwire.trial import load_trial
 
 _BLINK_S = 5
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from beliefwire.control.courier import Courier
 from beliefwire.control.messages import Status, as_stored, settings_message
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 from bw_shared.control.protocol import (
     COMMIT,
     CRASHED,

@@ -12,7 +12,8 @@ from beliefwire.deploy.usb.clock import HostClock
 from beliefwire.deploy.usb.ports import PortError
 from beliefwire.errors import InputError
 from beliefwire.formats.runs.records import Record
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 from bw_shared.airtime import airtime_ms, period_ms
 from bw_shared.control.lines import MOST_COMMAND_BYTES, command_line
 from bw_shared.control.protocol import (

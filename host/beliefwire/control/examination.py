@@ -3,7 +3,7 @@
 from beliefwire.control.courier import Courier
 from beliefwire.control.health import Claim, Health, Trouble
 from beliefwire.formats.trial.ledger import NamedRun
-from beliefwire.trial import Mote
+from beliefwire.formats.trial.parts import Mote
 
 _LONGEST_WAIT_S = 60.0
 _PAUSE_S = 4.0

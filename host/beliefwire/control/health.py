@@ -10,7 +10,8 @@ from beliefwire.control.watch import LOST_CALLS, Watch, report_gap_s
 from beliefwire.deploy.plan import estimate, readings_per_s
 from beliefwire.formats.boards.battery import FLAT_MV, LOW_MV
 from beliefwire.formats.trial.ledger import NamedRun
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 from bw_shared.control.protocol import (
     CRASHED,
     LOG_FULL,

@@ -4,11 +4,11 @@ from typing import Protocol
 
 from beliefwire.deploy.usb.capture import LATE_S, CaptureWriter
 from beliefwire.deploy.usb.clock import HostClock
-from beliefwire.deploy.usb.console_signs import diagnose
 from beliefwire.deploy.usb.ports import PortError, close_port, list_ports, open_port, require_ports
+from beliefwire.formats.console_signs import diagnose
 from beliefwire.formats.runs.records import Record, scan
 from beliefwire.formats.trial.ledger import console_folder
-from beliefwire.trial import Trial
+from beliefwire.formats.trial.trial import Trial
 
 NOT_CONNECTED = "The gateway is not connected."
 FIND_S = 15.0  # a running board prints its status every 10 s

@@ -17,9 +17,10 @@ from beliefwire.deploy.usb.clock import host_clock
 from beliefwire.deploy.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.errors import InputError
 from beliefwire.formats.trial.ledger import Ledger
+from beliefwire.formats.trial.measurement import Measurement
+from beliefwire.formats.trial.parts import Mote
 from beliefwire.formats.trial.snapshot import Setup
-from beliefwire.jobs.track.calibration.measurement import Measurement
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.trial import Trial
 from bw_shared.control.lines import command_line
 from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPORT, RESTARTING, STOPPED, run_tag
 

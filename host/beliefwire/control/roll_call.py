@@ -12,7 +12,7 @@ from beliefwire.control.examination import examine
 from beliefwire.control.health import ENOUGH_HEARERS, Claim
 from beliefwire.control.messages import Status
 from beliefwire.formats.trial.ledger import Ledger
-from beliefwire.trial import Mote
+from beliefwire.formats.trial.parts import Mote
 from bw_shared.control.protocol import STOPPED, UNNAMED, run_tag
 
 _ROUNDS = 3

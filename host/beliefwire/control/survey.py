@@ -10,8 +10,9 @@ from beliefwire.control.courier import Courier
 from beliefwire.control.messages import Reply, frame_in
 from beliefwire.errors import InputError
 from beliefwire.formats.runs.records import Record
-from beliefwire.jobs.track.calibration.measurement import Measurement
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.measurement import Measurement
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 from bw_shared.airtime import airtime_ms, period_ms
 from bw_shared.control.idle import PROBE_BYTES, SLOTS
 from bw_shared.control.protocol import DONE, PROBE, READ_PROBES

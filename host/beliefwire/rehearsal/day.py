@@ -5,11 +5,11 @@ import shlex
 import sys
 from collections.abc import Container
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from pathlib import Path
 
 import click
 
-from beliefwire import cli
 from beliefwire.rehearsal.scene import Scene
 from beliefwire.trial import load_trial
 
@@ -38,9 +38,10 @@ def command(*arguments: object, statuses: Container[int] = (0,)) -> None:
     """As if typed, but in this process, so that it waits on the boards' clock and never for a key."""
     words = [str(argument) for argument in arguments]
     click.secho(f"\n$ beliefwire {shlex.join(words)}", bold=True)
+    program = distribution("beliefwire").entry_points["beliefwire"].load()  # the one that a shell would run
     keyboard, sys.stdin = sys.stdin, io.StringIO()
     try:
-        status = cli.main(words, standalone_mode=False)
+        status = program(words, standalone_mode=False)
     except SystemExit as ending:
         status = ending.code
     finally:

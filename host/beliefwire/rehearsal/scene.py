@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from beliefwire.errors import InputError
+from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.gpx import Degrees
 from beliefwire.formats.model import default_model
-from beliefwire.jobs.track.settings import READING_UNITS
+from beliefwire.formats.trial.trial import Trial
 from beliefwire.rehearsal.walker import Walker, write_track
-from beliefwire.trial import Trial
 from beliefwire.virtual.bench import Bench, open_bench
 from beliefwire.virtual.handle import BoardHandle
 from beliefwire.virtual.site import PathLoss

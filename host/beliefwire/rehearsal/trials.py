@@ -8,9 +8,10 @@ from typing import Any
 import tomlkit
 
 from beliefwire.formats.text import read_text
+from beliefwire.formats.trial.trial import Trial
 from beliefwire.rehearsal.walker import write_waypoints
 from beliefwire.storage import write_durably
-from beliefwire.trial import Trial, load_trial
+from beliefwire.trial import load_trial
 from beliefwire.virtual.site import Point
 
 _FILE_KEYS = ("board", "model", "positions")

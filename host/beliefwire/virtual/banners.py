@@ -1,7 +1,5 @@
 """What a chip prints besides the firmware's records."""
 
-from beliefwire.virtual.image import CHIPS
-
 BLANK = b"invalid header: 0xffffffff\r\n"
 BROWN_OUT = b"\r\nBrownout detector was triggered\r\n\r\n"
 DOWNLOAD_MODE = b"rst:0x1 (POWERON),boot:0x0 (DOWNLOAD(USB/UART0))\r\nwaiting for download\r\n"
@@ -13,9 +11,14 @@ PANIC = (
 SOFT_REBOOT = b"MPY: soft reboot\r\n"
 RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
 
+_ROM_BANNERS = {
+    "esp32": "ets Jun  8 2016 00:22:57",
+    "esp32s3": "ESP-ROM:esp32s3-20210327",
+    "esp32c3": "ESP-ROM:esp32c3-api1-20210207",
+}
 _RESET_NAMES = {"power": "0x1 (POWERON_RESET)", "watchdog": "0x8 (TG1WDT_SYS_RST)"}
 
 
 def rom_banner(chip: str, cause: str) -> bytes:
     reset = _RESET_NAMES.get(cause, "0xc (SW_CPU_RESET)")
-    return f"{CHIPS[chip].rom_banner}\r\n\r\nrst:{reset},boot:0x13 (SPI_FAST_FLASH_BOOT)\r\n".encode()
+    return f"{_ROM_BANNERS[chip]}\r\n\r\nrst:{reset},boot:0x13 (SPI_FAST_FLASH_BOOT)\r\n".encode()

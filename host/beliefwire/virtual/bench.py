@@ -12,15 +12,17 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+from beliefwire.deploy.flashing.synthetic_image import synthetic_image
 from beliefwire.deploy.usb.clock import using_clock
 from beliefwire.deploy.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.errors import InputError
+from beliefwire.formats.boards.chips import CHIPS
 from beliefwire.runtimes.micropython import MicroPython
 from beliefwire.virtual.air import Air
 from beliefwire.virtual.board import Board, Shared
 from beliefwire.virtual.bootloader import BootloaderServer
 from beliefwire.virtual.handle import BoardHandle
-from beliefwire.virtual.image import CHIPS, Flash, synthetic_image
+from beliefwire.virtual.image import Flash
 from beliefwire.virtual.site import PathLoss
 from beliefwire.virtual.spec import BoardSpec
 from beliefwire.virtual.timeline import Timeline

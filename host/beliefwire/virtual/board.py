@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from beliefwire.deploy.flashing.synthetic_image import FILESYSTEM_OFFSET
 from beliefwire.virtual import banners
 from beliefwire.virtual.air import Air
 from beliefwire.virtual.bootloader import SLIP_END, SYNC_START, BootloaderServer, BootloaderSession
-from beliefwire.virtual.image import FILESYSTEM_OFFSET, Flash
+from beliefwire.virtual.image import Flash
 from beliefwire.virtual.processor import Connections, Processor
 from beliefwire.virtual.site import Point
 from beliefwire.virtual.spec import BoardSpec

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Callable
 
+from beliefwire.deploy.flashing.synthetic_image import FILESYSTEM_OFFSET
 from beliefwire.formats.runs.manifest import Clock
 from beliefwire.virtual import banners
 from beliefwire.virtual.board import Board
-from beliefwire.virtual.image import FILESYSTEM_OFFSET
 
 
 class BoardHandle:

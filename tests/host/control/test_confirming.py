@@ -9,7 +9,8 @@ from beliefwire.control.messages import Status
 from beliefwire.errors import InputError
 from beliefwire.formats.trial.ledger import Ledger
 from beliefwire.formats.trial.snapshot import Setup
-from beliefwire.trial import Trial, load_trial
+from beliefwire.formats.trial.trial import Trial
+from beliefwire.trial import load_trial
 from support.deployment import SQUARE
 
 TRIANGLE = SQUARE[:3]

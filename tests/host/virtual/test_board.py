@@ -8,10 +8,10 @@ import pytest
 from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 
+from beliefwire.deploy.flashing.synthetic_image import synthetic_image
 from beliefwire.deploy.usb.ports import list_ports, opened_port
 from beliefwire.formats.boards import find_board
 from beliefwire.virtual.bench import open_bench
-from beliefwire.virtual.image import synthetic_image
 from beliefwire.virtual.spec import BoardSpec
 
 

@@ -5,8 +5,9 @@ import dataclasses
 import numpy as np
 import pytest
 
+from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.model import default_model
-from beliefwire.jobs.track.settings import READING_UNITS, Box, track_settings
+from beliefwire.jobs.track.settings import Box, track_settings
 from beliefwire.reference import motion as float_motion
 from beliefwire.reference import sensor as float_sensor
 from beliefwire.reference.motion import MOTION_KINDS

@@ -18,12 +18,13 @@ from beliefwire.deploy.usb.clock import HostClock, host_clock, using_clock
 from beliefwire.errors import InputError
 from beliefwire.formats.trial.ledger import Ledger, check_name
 from beliefwire.formats.trial.snapshot import MoteSetup, Setup
+from beliefwire.formats.trial.trial import Trial
 from beliefwire.jobs.track.fit.evidence import Site
 from beliefwire.jobs.track.records import float_leader
 from beliefwire.jobs.track.settings import Box
 from beliefwire.jobs.track.steps import held_in_turn
 from beliefwire.reference.widening import Widening
-from beliefwire.trial import Trial, load_trial
+from beliefwire.trial import load_trial
 from bw_shared.control.protocol import STOPPED, settings_digest
 from bw_shared.track.belief import parse_belief
 

@@ -7,7 +7,7 @@ from beliefwire.control.courier import SILENT, UNPLUGGED
 from beliefwire.control.health import Claim, Health, Trouble
 from beliefwire.control.live.picture import Data
 from beliefwire.control.watch import Contact
-from beliefwire.trial import Mote
+from beliefwire.formats.trial.parts import Mote
 from beliefwire.wording import few_lines
 from bw_shared.control.protocol import RESTARTING, STOPPED, UNNAMED
 

@@ -10,7 +10,7 @@ from beliefwire.deploy.collecting.clocks import Alignment
 from beliefwire.deploy.collecting.collection import Collection
 from beliefwire.deploy.collecting.selection import NO_BOOT_RECORD
 from beliefwire.deploy.collecting.sorting import Sorted
-from beliefwire.deploy.usb.console_signs import diagnose
+from beliefwire.formats.console_signs import diagnose
 from beliefwire.formats.runs.manifest import MoteEntry
 from beliefwire.formats.runs.records import Record
 from beliefwire.formats.runs.run import Run

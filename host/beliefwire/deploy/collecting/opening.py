@@ -10,8 +10,8 @@ from beliefwire.errors import InputError
 from beliefwire.formats.runs.folder import claim_folder
 from beliefwire.formats.trial.ledger import Ledger, NamedRun, console_folder
 from beliefwire.formats.trial.snapshot import Setup
+from beliefwire.formats.trial.trial import Trial
 from beliefwire.storage import read_stored, write_durably
-from beliefwire.trial import Trial
 
 _NEAR_S = 6 * 3600
 

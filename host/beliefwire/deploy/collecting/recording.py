@@ -1,10 +1,10 @@
 """Writes the readings in a run's logs as a recording, so that the same walk can be replayed."""
 
+from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.runs.folder import as_text, write_table
 from beliefwire.formats.runs.run import Entry, Run
 from beliefwire.formats.trial.feature_sensors import DECIMALS
 from beliefwire.formats.trial.snapshot import Setup
-from beliefwire.jobs.track.settings import READING_UNITS
 
 
 def write_recording(run: Run, setup: Setup) -> None:

@@ -21,7 +21,8 @@ from beliefwire.deploy.flashing.switchboard import OtherBoardError, Switchboard
 from beliefwire.deploy.flashing.workers import Tell, for_each
 from beliefwire.deploy.usb.ports import Port
 from beliefwire.errors import InputError
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 
 _KEPT = "Nothing was erased. Collect or copy what you need, or give --erase."
 

@@ -15,7 +15,7 @@ PROGRAM_MAGIC = 0xE9
 _MAX_BYTES = 16 << 20
 _HEADER = struct.Struct("<BB10xH9xB")  # magic, segments, chip, whether a SHA-256 follows
 _PARTITION = struct.Struct("<2sBxI24x")  # magic, type, offset
-_TABLE_OFFSET, _TABLE_BYTES = 0x8000, 0xC00
+TABLE_OFFSET, _TABLE_BYTES = 0x8000, 0xC00
 _WANTED = "Use the complete .bin, not an .app-bin, .uf2 or .elf."
 
 
@@ -51,7 +51,7 @@ def parse_image(data: bytes, name: str) -> Image:
     if chip is None:
         raise InputError(f"{name} is for none of {', '.join(chip.title for chip in CHIPS.values())}.")
     base = CHIPS[chip].image_offset
-    table = data[_TABLE_OFFSET - base :][:_TABLE_BYTES].ljust(_TABLE_BYTES, b"\xff")
+    table = data[TABLE_OFFSET - base :][:_TABLE_BYTES].ljust(_TABLE_BYTES, b"\xff")
     apps = [at for magic, kind, at in _PARTITION.iter_unpack(table) if (magic, kind) == (b"\xaa\x50", 0)]
     if not apps:
         raise InputError(f"{name} has no bootloader and partition table. {_WANTED}")

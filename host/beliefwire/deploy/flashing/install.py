@@ -9,7 +9,8 @@ from beliefwire.deploy.flashing.contents import CODE_FOLDERS, MAIN, file_list
 from beliefwire.deploy.flashing.repl import Repl
 from beliefwire.errors import InputError
 from beliefwire.formats.configuration import key_file
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 
 
 def settings_files(trial: Trial, mote: Mote) -> dict[str, bytes]:

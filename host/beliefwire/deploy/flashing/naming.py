@@ -2,7 +2,8 @@
 
 from beliefwire.errors import InputError
 from beliefwire.formats.boards.chips import CHIPS
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 
 
 def choose_mote(trial: Trial, mac: str, chip_title: str, name: str | None) -> Mote:

@@ -12,9 +12,9 @@ import serial
 from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
-from beliefwire.deploy.usb.console_signs import RESET_BANNER, diagnose
 from beliefwire.deploy.usb.ports import opened_port
 from beliefwire.errors import InputError
+from beliefwire.formats.console_signs import RESET_BANNER, diagnose
 
 WAKE_S = 5.0  # some boards ignore input for 2 s after their port opens, and then have to boot
 _RETRY_S = 0.5

@@ -8,9 +8,10 @@ from typing import Any
 from beliefwire.api.codec import ENCODING
 from beliefwire.deploy.flashing.contents import read_identity
 from beliefwire.deploy.flashing.repl import CutShortError, Repl
-from beliefwire.deploy.usb.console_signs import GENTLE_WIFI_DBM, GENTLE_WIFI_HINT
 from beliefwire.formats.boards.battery import FITTED_MV
-from beliefwire.trial import Mote, Trial
+from beliefwire.formats.console_signs import GENTLE_WIFI_DBM, GENTLE_WIFI_HINT
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 from bw_shared.airtime import DutyAccount
 from bw_shared.kernels import load_kernels
 from bw_shared.vectors import codec_vectors

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from beliefwire.deploy.flashing.downloads import lora_driver, official_image
 from beliefwire.deploy.flashing.images import Image, load_image, parse_image
+from beliefwire.deploy.flashing.synthetic_image import synthetic_image
 from beliefwire.errors import InputError
 from beliefwire.formats.boards.chips import CHIPS
-from beliefwire.trial import Trial
-from beliefwire.virtual.image import synthetic_image
+from beliefwire.formats.trial.trial import Trial
 
 
 @dataclass(frozen=True)

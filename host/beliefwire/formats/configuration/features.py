@@ -1,4 +1,4 @@
-"""Motes measure whole numbers. This is how those stand for features in their own units."""
+"""Motes measure whole numbers. This is how those stand for ranges and features in their own units."""
 
 import math
 from typing import Annotated, Any, Self
@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from beliefwire.errors import InputError
 
+READING_UNITS = {"range": 1000, "rssi": 100}  # a mote's units in a metre, or in a dB
 MOST_FEATURES = 8
 MOST_COUNTS = (1 << 29) - 1
 

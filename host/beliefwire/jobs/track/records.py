@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.runs.run import Entry
-from beliefwire.jobs.track.settings import READING_UNITS, Box
+from beliefwire.jobs.track.settings import Box
 from beliefwire.reference.motion import MotionKind, MotionModel
 from beliefwire.reference.sensor import SensorKind, SensorModel
 from beliefwire.reference.step import Leader, Readings

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from beliefwire.errors import InputError
+from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.configuration.radios import emulated_radio
 from beliefwire.formats.model import Model
 from beliefwire.formats.recording import TrackingRecording
 from beliefwire.formats.runs.manifest import save_manifest
 from beliefwire.formats.runs.truth import save_truth
-from beliefwire.jobs.track.settings import READING_UNITS, Box, track_settings
+from beliefwire.jobs.track.settings import Box, track_settings
 from beliefwire.progress import with_progress
 from beliefwire.virtual.emulator.medium import Reach
 from beliefwire.virtual.emulator.session import Conditions, Session

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefwire.errors import InputError
+from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.model import Model
 from bw_shared.mixture import GRID_BITS
 from bw_shared.track.motion import VELOCITY_SHIFT
@@ -16,7 +17,6 @@ DEFAULT_BITS = 200
 PARTICLES = 256
 # With less, a reading changes the belief by less than a message can carry, and no ring or arc ever forms.
 LEAST_TRUST = 0.2
-READING_UNITS = {"range": 1000, "rssi": 100}  # a mote's units in a metre, or in a dB
 
 _MIN_BITS_PER_AXIS = 24
 _MIN_SITE_RADIUS_M = 1.0

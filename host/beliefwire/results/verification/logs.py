@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 
-from beliefwire.deploy.usb.console_signs import SIGNS, Sign, sign_of
+from beliefwire.formats.console_signs import SIGNS, Sign, sign_of
 from beliefwire.formats.runs.logs import Finding
 from beliefwire.formats.runs.manifest import MoteEntry
 from beliefwire.formats.runs.run import Run

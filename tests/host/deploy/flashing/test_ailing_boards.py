@@ -7,10 +7,10 @@ import pytest
 from beliefwire.deploy.flashing import repl
 from beliefwire.deploy.flashing.repl import visit
 from beliefwire.deploy.flashing.selftest import _expected_vectors, judge
+from beliefwire.deploy.flashing.synthetic_image import FILESYSTEM_OFFSET
 from beliefwire.deploy.usb import ports
-from beliefwire.deploy.usb.console_signs import diagnose
+from beliefwire.formats.console_signs import diagnose
 from beliefwire.virtual import banners
-from beliefwire.virtual.image import FILESYSTEM_OFFSET
 from support.tampering import NOISE
 from support.trials import beliefwire, make_trial
 

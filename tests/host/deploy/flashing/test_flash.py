@@ -12,8 +12,8 @@ from beliefwire.cli import flash as flash_command
 from beliefwire.deploy.flashing import esptool, repl
 from beliefwire.deploy.flashing.contents import file_list
 from beliefwire.deploy.flashing.repl import Repl, visit
+from beliefwire.deploy.flashing.synthetic_image import synthetic_image
 from beliefwire.deploy.usb.ports import list_ports, opened_port
-from beliefwire.virtual.image import synthetic_image
 from support.trials import TRIANGLE, beliefwire, make_trial, write_trial
 
 LORA = {"region": "EU868", "radio": {"kind": "lora"}}

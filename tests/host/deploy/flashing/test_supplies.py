@@ -10,8 +10,8 @@ from beliefwire.deploy.flashing import downloads
 from beliefwire.deploy.flashing.code import build_code, build_for
 from beliefwire.deploy.flashing.images import parse_image
 from beliefwire.deploy.flashing.supplies import gather
+from beliefwire.deploy.flashing.synthetic_image import synthetic_image
 from beliefwire.errors import InputError
-from beliefwire.virtual.image import synthetic_image
 from support.trials import beliefwire, make_trial
 
 NAMES = {

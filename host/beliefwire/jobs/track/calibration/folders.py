@@ -8,10 +8,9 @@ from beliefwire.errors import InputError
 from beliefwire.formats.model import Model, model_text
 from beliefwire.formats.text import read_text
 from beliefwire.formats.toml import check
-from beliefwire.formats.trial.trial import resolve
+from beliefwire.formats.trial.trial import Trial, resolve
 from beliefwire.jobs.registry import TRIAL_SCHEMA
 from beliefwire.storage import write_durably
-from beliefwire.trial import Trial
 
 
 def new_folder(trial: Trial) -> Path:

@@ -9,15 +9,16 @@ from beliefwire.errors import InputError
 from beliefwire.formats.model import Model, default_model, load_model
 from beliefwire.formats.recording import TrackingRecording, Truth
 from beliefwire.formats.times import span_text
+from beliefwire.formats.trial.measurement import Measurement
+from beliefwire.formats.trial.parts import Mote
+from beliefwire.formats.trial.trial import Trial
 from beliefwire.formats.walk import read_path
 from beliefwire.jobs.track.calibration.calibrate import Calibration, calibrate
 from beliefwire.jobs.track.calibration.clock_offset import Offset, estimate_offset
 from beliefwire.jobs.track.calibration.links import LinkFit, fit_links
-from beliefwire.jobs.track.calibration.measurement import Measurement
 from beliefwire.jobs.track.calibration.survey import MIN_READINGS
 from beliefwire.jobs.track.calibration.swaps import SwappedError
 from beliefwire.jobs.track.trial import TrackSection
-from beliefwire.trial import Mote, Trial
 
 _VAGUE_SLOPE_DB = 6.0
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.runs.run import Entry, Run
 from beliefwire.jobs.track.fit.evidence import Beliefs, Readings, Site
 from beliefwire.jobs.track.fit.verdict import TOO_LITTLE, judge
-from beliefwire.jobs.track.settings import READING_UNITS
 from beliefwire.jobs.track.steps import Message
 from beliefwire.results.fit import Fit
 
