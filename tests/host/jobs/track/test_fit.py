@@ -86,6 +86,14 @@ def test_at_any_speed_the_region_holds_the_target_or_the_run_is_a_misfit(tmp_pat
     assert not outcome.fit.is_misfit or outcome.accuracy.coverage(0.9) < 0.8
 
 
+def test_a_target_that_leaves_near_the_end_is_out_of_range(tmp_path):
+    def leave_late(at, times_s, width_m):
+        return sites.leaving(0.4 * width_m)(at, times_s - 35, width_m)
+
+    fit = outcome_of(walk(7, "rssi", bend=leave_late, duration_s=70), tmp_path).fit
+    assert [finding.cause for finding in fit.findings] == ["reach"]
+
+
 def test_a_sensor_a_few_percent_off_is_only_noted(tmp_path):
     fit = outcome_of(misread(walk(5, width_m=60), 1.06), tmp_path).fit
     assert fit.fits

@@ -18,7 +18,7 @@ def check_site(site: Site) -> list[Finding]:
     if len(site.names) < 2 or site.radius_m >= _LEAST_SITE_RADIUS_M:
         return []
     text = (
-        f"All anchors stand within {2000 * site.radius_m:.0f} mm of each other. Are their positions in "
+        f"All anchors stand within {2 * _LEAST_SITE_RADIUS_M:g} m of each other. Are their positions in "
         "degrees, or all alike? Give x_m and y_m in metres."
     )
     return [Finding("units", text)]

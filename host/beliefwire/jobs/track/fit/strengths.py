@@ -14,11 +14,12 @@ _GRID_SIDE = 20
 _GRID_MARGIN = 0.1
 _SHIFTS_DB = range(-60, 61)
 _MOST_SHIFT_DB = 7
-_MOST_SHIFT_OUTSIDE_DB = 2  # once the track lies outside the anchors, since little more sends it far off
+_MOST_SHIFT_OUTSIDE_DB = 3  # once the track lies outside the anchors, since little more sends it far off
 _OUTSIDE_RADII = 1.25
 _AS_GOOD = 1.1  # times the beliefs' own residuals
 _FARTHEST_RADII = 3.0
 _MOST_SHARE = 0.25
+_MOST_FAR_SHARE = 0.1
 
 
 def check_sign(readings: Readings) -> list[Finding]:
@@ -66,7 +67,7 @@ def check_level(site: Site, beliefs: Beliefs, snapshots: Snapshots) -> list[Find
 
 def check_reach(site: Site, beliefs: Beliefs) -> list[Finding]:
     """Far away all anchors hear the same, and a few dB are the difference between near and far."""
-    if (share := _share_beyond(site, beliefs, _FARTHEST_RADII)) <= _MOST_SHARE:
+    if (share := _share_beyond(site, beliefs, _FARTHEST_RADII)) <= _MOST_FAR_SHARE:
         return []
     away_m = np.linalg.norm(beliefs.means_m - site.centre_m, axis=1)
     text = (
