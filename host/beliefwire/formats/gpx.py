@@ -1,11 +1,13 @@
-"""Opens a GPX 1.0 or 1.1 file, for its waypoints or its tracks, even as an app that crashed has left it."""
+"""Waypoints and tracks: reads GPX 1.0 or 1.1, even as an app that crashed has left it, and writes 1.1."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from lxml import etree
+from lxml.builder import E
 
 from beliefwire.errors import InputError
 from beliefwire.formats.text import read_text
@@ -14,6 +16,7 @@ MAX_MEGABYTES = 20
 
 Degrees = tuple[float, float]  # latitude, longitude
 
+_NAMESPACE = "http://www.topografix.com/GPX/1/1"
 _TAG = r"(?:[\w.-]+:)?"
 _PROLOGUE = re.compile(r"<\?xml\s[^<>]*>|<!DOCTYPE[^<>]*>|\x00+")
 # From a point's start to its own end or, lacking that, to whatever cannot lie within it.
@@ -66,6 +69,29 @@ def read_gpx(path: Path) -> Gpx:
             f"and {dropped:,} broken one(s) dropped."
         )
     return Gpx(waypoints, list(segments.values()), damage)
+
+
+def gpx_text(waypoints: Iterable[Point], tracks: Mapping[str, Iterable[Iterable[Point]]]) -> str:
+    """`tracks` has the segments of each, by its name."""
+    root = E.gpx(xmlns=_NAMESPACE, version="1.1", creator="beliefwire")
+    root.extend(_element("wpt", point) for point in waypoints)
+    for name, segments in tracks.items():
+        parts = (E.trkseg(*(_element("trkpt", point) for point in segment)) for segment in segments)
+        root.append(E.trk(E.name(name), *parts))
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True).decode()
+
+
+def _element(tag: str, point: Point) -> etree._Element:
+    """Degrees are given to about a millimetre, and never with an exponent, which GPX does not allow."""
+    element = E(tag, lat=f"{point.latitude:.8f}", lon=f"{point.longitude:.8f}")
+    if point.time:
+        element.append(E.time(point.time.isoformat().replace("+00:00", "Z")))
+    if point.name:
+        try:
+            element.append(E.name(point.name))
+        except ValueError as error:
+            raise InputError(f"GPX cannot hold the name {point.name!r}: {error}") from error
+    return element
 
 
 def _parse(text: str) -> tuple[etree._Element, int | None]:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pymap3d
-from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment, GPXWaypoint
 
+from beliefwire.formats import gpx
 from beliefwire.formats.gpx import Degrees
 from beliefwire.formats.runs.folder import write_table
 from beliefwire.storage import write_durably
@@ -45,22 +45,18 @@ def write_track(stem: Path, fixes_m: Mapping[float, Point], origin: Degrees | No
         write_table(stem.with_suffix(".csv"), ["time_s", "x_m", "y_m"], rows)
         return stem.with_suffix(".csv")
     points = [
-        GPXTrackPoint(*_degrees(place_m, origin), time=datetime.fromtimestamp(utc_s, UTC))
+        gpx.Point(*_degrees(place_m, origin), time=datetime.fromtimestamp(utc_s, UTC))
         for utc_s, place_m in fixes_m.items()
     ]
-    document, track = GPX(), GPXTrack()
-    track.segments.append(GPXTrackSegment(points))
-    document.tracks.append(track)
-    write_durably(stem.with_suffix(".gpx"), document.to_xml().encode())
+    write_durably(stem.with_suffix(".gpx"), gpx.gpx_text([], {"walk": [points]}).encode())
     return stem.with_suffix(".gpx")
 
 
 def write_waypoints(path: Path, places_m: Mapping[str, Point], origin: Degrees) -> None:
-    document = GPX()
-    document.waypoints += [GPXWaypoint(*_degrees(each, origin), name=name) for name, each in places_m.items()]
-    write_durably(path, document.to_xml().encode())
+    waypoints = [gpx.Point(*_degrees(each, origin), name=name) for name, each in places_m.items()]
+    write_durably(path, gpx.gpx_text(waypoints, {}).encode())
 
 
 def _degrees(place_m: Point, origin: Degrees) -> Degrees:
     latitude, longitude, _ = pymap3d.enu2geodetic(*place_m, 0, *origin, 0)
-    return round(float(latitude), 8), round(float(longitude), 8)
+    return float(latitude), float(longitude)

@@ -1,3 +1,8 @@
+import random
+import re
+from datetime import UTC, datetime
+from xml.etree import ElementTree
+
 import pytest
 
 from beliefwire.errors import InputError
@@ -96,3 +101,27 @@ def test_a_fault_is_named(tmp_path, text, message):
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with pytest.raises(InputError, match="limit of 20 MB"):
         read(tmp_path, WALK.ljust(20_000_001))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_is_written_is_gpx_and_reads_back(tmp_path, seed):
+    rng = random.Random(seed)
+
+    def place():
+        """Some are so near zero that Python would print an exponent."""
+        return [round(rng.uniform(-most, most) * rng.choice([1, 1e-7]), 8) for most in (90, 180)]
+
+    def fix():
+        return gpx.Point(*place(), datetime.fromtimestamp(round(rng.uniform(1e9, 2e9), 3), UTC))
+
+    waypoints = [gpx.Point(*place(), name=name) for name in ("007", "<b>&amp;]]>", "Süd 北")]
+    segments = [[fix() for _ in range(rng.randint(1, 9))] for _ in range(2)] + [[gpx.Point(*place())]]
+    text = gpx.gpx_text(waypoints, {"estimate": segments[:2], "truth": segments[2:]})
+    assert read(tmp_path, text) == gpx.Gpx(waypoints, segments, None)
+    assert ElementTree.fromstring(text).tag == "{http://www.topografix.com/GPX/1/1}gpx"
+    assert all(re.fullmatch(r"-?\d+\.\d+", each) for each in re.findall(r'l(?:at|on)="(.*?)"', text))
+
+
+def test_a_name_that_xml_cannot_hold_is_refused():
+    with pytest.raises(InputError, match="cannot hold the name"):
+        gpx.gpx_text([gpx.Point(45, 7, name="a\x07")], {})

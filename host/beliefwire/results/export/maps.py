@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment, GPXWaypoint
-
-from beliefwire.formats.gpx import Degrees
+from beliefwire.api.mixture import Floats
+from beliefwire.formats.gpx import Degrees, Point, gpx_text
 from beliefwire.formats.runs.manifest import MoteEntry
 from beliefwire.results.export.contents import Contents
 from beliefwire.results.export.earth import to_degrees, to_utc, utc_text
@@ -33,17 +32,12 @@ def geojson(contents: Contents, motes: list[MoteEntry], origin: Degrees) -> str:
 
 
 def gpx(contents: Contents, motes: list[MoteEntry], origin: Degrees) -> str:
-    document = GPX()
-    document.creator = "beliefwire"
-    for name, (latitude, longitude) in _places(motes, origin):
-        document.waypoints.append(GPXWaypoint(latitude, longitude, name=name))
-    for kind, stretches in contents.paths.items():
-        document.tracks.append(track := GPXTrack(name=kind))
-        for rows in stretches:
-            timed = zip(to_degrees(rows[:, 1:], origin), map(to_utc, rows[:, 0].tolist()), strict=True)
-            points = [GPXTrackPoint(latitude, longitude, time=time) for (latitude, longitude), time in timed]
-            track.segments.append(GPXTrackSegment(points))
-    return document.to_xml(version="1.1") + "\n"
+    def segment(rows: Floats) -> list[Point]:
+        timed = zip(to_degrees(rows[:, 1:], origin), map(to_utc, rows[:, 0].tolist()), strict=True)
+        return [Point(latitude, longitude, time) for (latitude, longitude), time in timed]
+
+    places = [Point(latitude, longitude, name=name) for name, (latitude, longitude) in _places(motes, origin)]
+    return gpx_text(places, {kind: map(segment, stretches) for kind, stretches in contents.paths.items()})
 
 
 def _places(motes: list[MoteEntry], origin: Degrees) -> Iterator[tuple[str, list[float]]]:
