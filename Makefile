@@ -26,7 +26,7 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing beliefwire and its dependencies into .venv..."
-	$(PIP) install --quiet --editable .
+	$(PIP) install --quiet --editable '.[rehearsal]'
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
