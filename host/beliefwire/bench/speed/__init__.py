@@ -12,6 +12,7 @@ from beliefwire.bench.speed import workloads
 from beliefwire.bench.speed.heap import tracking_heap_bytes
 from beliefwire.bench.speed.meters import Setup, instructions, seconds
 from beliefwire.formats.configuration.radios import RADIO_KINDS
+from beliefwire.formats.model import default_model
 from beliefwire.results.report.page import Section
 from beliefwire.runtimes.bundle import mote_sources
 
@@ -19,14 +20,14 @@ _PARTICLE_COUNTS = (256, 1024, 4096)
 _BIC_SIZES = range(1, 6)
 
 _LABELS = {
+    "step_4d_instructions": "Leader step with the default motion model, 4-D: instructions",
+    "step_2d_instructions": "Leader step without velocities, 2-D: instructions",
     "encode_instructions": "Encode, 2-D: instructions",
-    "step_2d_instructions": "Leader step, 2-D: instructions",
-    "step_4d_instructions": "Leader step, 4-D: instructions",
     **{
         f"encode_{count}_instructions": f"Encode {count:,} distinct particles: instructions"
         for count in _PARTICLE_COUNTS
     },
-    "viper_speedup": "Viper against the same kernels as bytecode, in instructions",
+    "viper_speedup": "Viper against the same kernels as bytecode, in a 4-D step's instructions",
     "ulab_speedup": "ulab against bytecode on its runtime, in time",
     "encode_ms": "Encode: ms",
     "scikit_learn_ms": "scikit-learn's GaussianMixture, 1 to 5 components by BIC: ms",
@@ -55,16 +56,17 @@ def run(context: Context) -> Result:
 
 
 def _count(clouds: list[Floats]) -> dict[str, Any]:
+    default_hops = workloads.hops(default_model("range").motion.kind)
     setups: dict[str, Setup] = {
-        "encode": [("prepare_encodes", workloads.on_grid(clouds), 2)],
+        "step_4d": [("prepare_steps", default_hops)],
         "step_2d": [("prepare_steps", workloads.hops("paper"))],
-        "step_4d": [("prepare_steps", workloads.hops("constant_velocity"))],
+        "encode": [("prepare_encodes", workloads.on_grid(clouds), 2)],
     }
     for count in _PARTICLE_COUNTS:
         enlarged = [workloads.enlarged(cloud, count) for cloud in clouds[::5]]
         setups[f"encode_{count}"] = [("prepare_encodes", workloads.on_grid(enlarged), 2)]
     kernels: Setup = [
-        ("prepare_steps", workloads.hops("paper")[:5]),
+        ("prepare_steps", default_hops[:5]),
         ("keep_only_calls_to", "bw_shared", _kernel_names()),
     ]
     # Kernels are found by name, which linking would change.
