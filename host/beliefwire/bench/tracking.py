@@ -77,7 +77,7 @@ def _calibrate(folder: Path) -> Model:
 def _score(setup: str, folder: Path, model: Model, seed: int) -> dict[str, float]:
     recording = load_tracking_recording(folder)
     if setup == _CENTRAL:
-        return _score_estimates(recording, central.track(recording, model, 4000, seed).means_m)
+        return _score_estimates(recording, central.track(recording, model, 4000, seed))
     if setup == _STONE_SOUP:
         from beliefwire.bench import stone_soup
 

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import AfterValidator
 
+from beliefwire.api.mixture import Floats
 from beliefwire.errors import InputError
 from beliefwire.extensions import known_kind, own_motion
 
@@ -36,9 +36,7 @@ class MotionModel:
         return 4 if self.kind == "constant_velocity" else 2
 
 
-def move(
-    motion: MotionModel, particles: NDArray[np.float64], elapsed_s: float, rng: np.random.Generator
-) -> NDArray[np.float64]:
+def move(motion: MotionModel, particles: Floats, elapsed_s: float, rng: np.random.Generator) -> Floats:
     """Draw where each particle is after `elapsed_s`."""
     if elapsed_s == 0:
         return particles.copy()
@@ -63,7 +61,7 @@ def move(
     return moved
 
 
-def transition(motion: MotionModel, elapsed_s: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def transition(motion: MotionModel, elapsed_s: float) -> tuple[Floats, Floats]:
     """F and Q: after `elapsed_s`, a state x has the mean F x + drift and the covariance Q."""
     if motion.kind not in MOTION_KINDS:
         carry, _, noise = _own_moments(motion, elapsed_s)
@@ -79,7 +77,7 @@ def transition(motion: MotionModel, elapsed_s: float) -> tuple[NDArray[np.float6
     return np.eye(2), np.diag(variance_per_s * elapsed_s)
 
 
-def drift(motion: MotionModel, elapsed_s: float) -> NDArray[np.float64]:
+def drift(motion: MotionModel, elapsed_s: float) -> Floats:
     """The part of the mean change that does not depend on the state."""
     if motion.kind not in MOTION_KINDS:
         return _own_moments(motion, elapsed_s)[1]
@@ -88,7 +86,7 @@ def drift(motion: MotionModel, elapsed_s: float) -> NDArray[np.float64]:
     return np.zeros(motion.dimensions)
 
 
-def past_positions(motion: MotionModel, particles: NDArray[np.float64], age_s: float) -> NDArray[np.float64]:
+def past_positions(motion: MotionModel, particles: Floats, age_s: float) -> Floats:
     """The x and y that each particle is expected to have had `age_s` ago."""
     positions = particles[..., :2] - drift(motion, age_s)[:2]
     if motion.dimensions == 2:
@@ -102,7 +100,7 @@ def motion_spread_m(motion: MotionModel, age_s: float) -> float:
     return math.sqrt((covariance[0, 0] + covariance[1, 1]) / 2)
 
 
-def _own_moments(motion: MotionModel, elapsed_s: float) -> list[NDArray[np.float64]]:
+def _own_moments(motion: MotionModel, elapsed_s: float) -> list[Floats]:
     size = motion.dimensions
     try:
         parts = zip(own_motion(motion.kind).reference(motion, elapsed_s), (size, None, size), strict=True)
@@ -113,7 +111,7 @@ def _own_moments(motion: MotionModel, elapsed_s: float) -> list[NDArray[np.float
         ) from error
 
 
-def _on_both_axes(axis: NDArray[np.float64]) -> NDArray[np.float64]:
+def _on_both_axes(axis: Floats) -> Floats:
     both = np.zeros((4, 4))
     both[::2, ::2] = both[1::2, 1::2] = axis
     return both

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+
+from beliefwire.api.mixture import Floats
 
 SensorKind = Literal["range", "rssi"]
 
@@ -26,23 +27,19 @@ class SensorModel:
     mote_offsets: dict[str, float] = field(default_factory=dict)
 
 
-def distances_m(
-    positions_m: NDArray[np.float64], height_m: float, mote_position_m: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def distances_m(positions_m: Floats, height_m: float, mote_position_m: Floats) -> Floats:
     """Distance in three dimensions from a mote to each row, whose first two columns are x and y."""
     dx = positions_m[..., 0] - mote_position_m[0]
     dy = positions_m[..., 1] - mote_position_m[1]
     return np.asarray(np.sqrt(dx * dx + dy * dy + (height_m - mote_position_m[2]) ** 2))
 
 
-def distance_term(kind: SensorKind, distance_m: NDArray[np.float64]) -> NDArray[np.float64]:
+def distance_term(kind: SensorKind, distance_m: Floats) -> Floats:
     """What the expected reading is a straight line in."""
     return distance_m if kind == "range" else np.log10(np.maximum(distance_m, MIN_DISTANCE_M))
 
 
-def expected_reading(
-    sensor: SensorModel, distance_m: NDArray[np.float64], mote: str | None = None
-) -> NDArray[np.float64]:
+def expected_reading(sensor: SensorModel, distance_m: Floats, mote: str | None = None) -> Floats:
     """A mote that has no offset of its own, or no mote, gets the common offset alone."""
     offset = sensor.offset + (0.0 if mote is None else sensor.mote_offsets.get(mote, 0.0))
     return offset + sensor.scale * distance_term(sensor.kind, distance_m)
@@ -55,17 +52,22 @@ def reading_blur(sensor: SensorModel, motion_spread_m: float, mean_distance_m: f
     return motion_spread_m * abs(sensor.scale) / (float(np.log(10)) * max(mean_distance_m, MIN_DISTANCE_M))
 
 
+def error_widths(sensor: SensorModel, distance_m: Floats, blur: float) -> tuple[Floats, Floats]:
+    """The scale of a reading's error below what is expected, and above."""
+    below = np.hypot(sensor.noise_below, blur) + sensor.growth_below * distance_m
+    return below, np.hypot(sensor.noise_above, blur) + sensor.growth_above * distance_m
+
+
 def log_likelihood(
     sensor: SensorModel,
-    reading: float | NDArray[np.float64],
-    distance_m: NDArray[np.float64],
+    reading: float | Floats,
+    distance_m: Floats,
     mote: str | None = None,
     blur: float = 0.0,
-) -> NDArray[np.float64]:
+) -> Floats:
     """The log likelihood of `reading` at each distance, up to a constant."""
     error = reading - expected_reading(sensor, distance_m, mote)
-    below = np.hypot(sensor.noise_below, blur) + sensor.growth_below * distance_m
-    above = np.hypot(sensor.noise_above, blur) + sensor.growth_above * distance_m
+    below, above = error_widths(sensor, distance_m, blur)
     widths = np.minimum(np.abs(error) / np.where(error < 0, below, above), MAX_ERROR_WIDTHS)
     dof = sensor.tail_dof
     return np.asarray(

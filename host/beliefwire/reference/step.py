@@ -10,6 +10,7 @@ from beliefwire.reference.prediction import Moments, Prediction
 from beliefwire.reference.sensor import (
     SensorModel,
     distances_m,
+    error_widths,
     expected_reading,
     log_likelihood,
     reading_blur,
@@ -75,8 +76,7 @@ class Leader:
         sensor, (age_s, value) = self.sensor, readings[-1]
         distances, blur = self._as_measured(points, age_s)
         errors = value - expected_reading(sensor, distances)
-        below = np.hypot(sensor.noise_below, blur) + sensor.growth_below * distances
-        above = np.hypot(sensor.noise_above, blur) + sensor.growth_above * distances
+        below, above = error_widths(sensor, distances, blur)
         return float(np.where(errors < 0, -errors / below, errors / above).min())
 
     def span_widths(self, points: Floats, readings: Readings, softening: int) -> float:

@@ -17,11 +17,11 @@ def test_the_default_model_follows_a_walk_and_finds_it_after_a_gap(tmp_path, gap
     times_s = np.arange(480) / 8
     times_s[160:] += gap_s
     result = follow(tmp_path, times_s=times_s)
-    errors_m = np.linalg.norm(result.means_m - loop(times_s)[:, :2], axis=1)
+    errors_m = np.linalg.norm(result - loop(times_s)[:, :2], axis=1)
     assert np.sqrt(np.mean(errors_m[-160:] ** 2)) < 1
 
 
 def test_later_readings_do_not_change_earlier_estimates(tmp_path):
     short = follow(tmp_path / "short", times_s=np.arange(50) / 8)
     long = follow(tmp_path / "long", times_s=np.arange(100) / 8)
-    np.testing.assert_array_equal(short.means_m, long.means_m[:50])
+    np.testing.assert_array_equal(short, long[:50])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def run(context: Context) -> Result:
     rows = _rows(context)
     tasks = [(name, seed) for name, (_, _, count) in rows.items() for seed in range(count)]
     calls = [(rows[name][0], replace(rows[name][1], seed=seed)) for name, seed in tasks]
-    scores = in_parallel(_call, calls, "Codebooks on motes")
+    scores = in_parallel(call, calls, "Codebooks on motes")
     figures: dict[str, Scores] = {}
     for name in rows:
         own = [each for (row, _), each in zip(tasks, scores, strict=True) if row == name]
@@ -76,10 +77,6 @@ def _rows(context: Context) -> dict[str, Row]:
         "telosb": (on_telosb, clean, few),
         "telosb, 30% loss": (on_telosb, lossy, few),
     }
-
-
-def _call(function: Callable[[Conditions], Scores], conditions: Conditions) -> Scores:
-    return function(conditions)
 
 
 def _cells(name: str, scores: Scores) -> tuple[str, ...]:

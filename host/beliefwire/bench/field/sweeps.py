@@ -1,7 +1,6 @@
 """Runs the motes' steps over a whole tree. With no radio it is quick, and the bytes are the same."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 from beliefwire.api.mixture import Mixture
@@ -13,10 +12,8 @@ from beliefwire.runtimes import Worker, open_runtime
 _HEAP_BYTES = 8 << 20
 
 
-@contextmanager
-def open_sweeper() -> Iterator[Worker]:
-    with open_runtime().start_with_room(GUEST, _HEAP_BYTES) as worker:
-        yield worker
+def open_sweeper() -> AbstractContextManager[Worker]:
+    return open_runtime().start_with_room(GUEST, _HEAP_BYTES)
 
 
 def sweep(

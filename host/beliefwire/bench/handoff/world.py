@@ -51,7 +51,7 @@ class Hop:
         """This leader's step: four proposals for each particle that it keeps."""
         proposals = move(MOTION, received.sample(4 * PARTICLES, rng), 1.0, rng)
         weights = _likelihood(proposals, self.leader, self.measured_range) + 1e-30
-        kept: Floats = proposals[_even_picks(weights, PARTICLES, rng.random())].clip(*np.transpose(BOUNDS))
+        kept: Floats = proposals[even_picks(weights, PARTICLES, rng.random())].clip(*np.transpose(BOUNDS))
         return kept
 
 
@@ -77,7 +77,7 @@ def walk(scenario: str, seed: int) -> list[Hop]:
         centres = _centres(corner, mass.shape)
         mass *= _likelihood(centres, leader, measured)
         mass /= mass.sum()
-        picks = _even_picks(mass.ravel(), _PROBES, 0.5)
+        picks = even_picks(mass.ravel(), _PROBES, 0.5)
         log_density = float(np.log(mass.ravel()[picks] / _CELL**2).mean())
         hops.append(Hop(leader, measured, centres.reshape(-1, 2)[picks], log_density))
         support = np.argwhere(mass > 1e-11)
@@ -98,7 +98,8 @@ def _likelihood(points: Floats, leader: Floats, measured: float) -> Floats:
     return weights
 
 
-def _even_picks(weights: Floats, count: int, offset: float) -> "np.typing.NDArray[np.intp]":
+def even_picks(weights: Floats, count: int, offset: float) -> "np.typing.NDArray[np.intp]":
+    """Systematic resampling. `offset` is from 0 to 1."""
     return np.searchsorted(np.cumsum(weights / weights.sum())[:-1], (np.arange(count) + offset) / count)
 
 

@@ -145,7 +145,7 @@ def test_a_low_trust_widens_what_is_reported_and_does_not_lose_a_far_target(
 @pytest.mark.parametrize(("seed", "distance_m"), [(1, 20), (2, 12)])
 def test_faint_readings_of_a_far_target_are_followed_as_a_float_filter_does(tmp_path, seed, distance_m):
     recording, model = far_walk(seed, 30, distance_m), default_model("range")
-    errors_m = central.track(recording, model, 2000).means_m - recording.truth.positions_m[:, :2]
+    errors_m = central.track(recording, model, 2000) - recording.truth.positions_m[:, :2]
     float_m = np.sqrt(np.mean(np.sum(errors_m[recording.times_s > 10] ** 2, axis=1)))
     assert track(recording, tmp_path, model, seed=seed).accuracy.rmse_m < 1.6 * float_m
 
