@@ -1,4 +1,4 @@
-"""What motes say to each other. docs/frames.md has the layouts.
+"""What motes say to each other. docs/messages.md has the layouts.
 
 A frame starts with its sender's number, then a byte with the kind in its low half and four bits for the
 kind's own use. On the air it is sealed, which adds SEAL_BYTES.

@@ -1,4 +1,4 @@
-"""Log records as lines that can be found amid other text. docs/logs.md has the format."""
+"""Log records as lines that can be found amid other text. docs/firmware.md has the format."""
 
 import binascii
 

@@ -31,7 +31,7 @@ NOISE = {
 
 
 def line_of(content):
-    """A record as docs/logs.md specifies it."""
+    """A record as docs/firmware.md specifies it."""
     return wrapped(cbor2.dumps(content))
 
 

@@ -1,4 +1,4 @@
-"""Commands a trial's motes by radio, through the gateway on USB. See docs/radio-commands.md."""
+"""Commands a trial's motes by radio, through the gateway on USB. See docs/operating.md."""
 
 from beliefwire.control.network import Network, open_network
 

@@ -1,4 +1,4 @@
-"""The host's side of the frames in docs/frames.md: it writes commands and settings, and reads replies."""
+"""The host's side of the frames in docs/messages.md: it writes commands and settings, and reads replies."""
 
 import json
 import struct

@@ -1,6 +1,6 @@
 """Samples sent exactly but for their order, which saves up to log2(N!) bits (section 3 of the paper).
 
-docs/messages-lossless.md specifies the format. A sample is a cell: a number of `resolution_bits` bits for
+docs/messages.md specifies the format. A sample is a cell: a number of `resolution_bits` bits for
 each axis. There is no budget to meet and no Cloud, whose 15-bit coordinates would lose information.
 """
 

@@ -1,1 +1,1 @@
-"""Radio commands, as a mote answers and relays them. docs/frames.md has the layouts."""
+"""Radio commands, as a mote answers and relays them. docs/messages.md has the layouts."""

@@ -10,7 +10,7 @@ from beliefwire.trial import load_trial
 from support.boards import sealed
 from support.deployment import SQUARE
 
-STOP, WRITE, COMMIT, PROBE = 3, 4, 5, 6  # as in docs/frames.md
+STOP, WRITE, COMMIT, PROBE = 3, 4, 5, 6  # as in docs/messages.md
 COUNTER = 1 << 30
 
 

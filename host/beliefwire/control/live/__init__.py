@@ -1,1 +1,1 @@
-"""A local page that shows the network, in the field or from a finished run. See docs/live.md."""
+"""A local page that shows the network, in the field or from a finished run. See docs/operating.md."""

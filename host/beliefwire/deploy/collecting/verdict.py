@@ -1,4 +1,4 @@
-"""Is a collected run usable? docs/collecting.md lists what is asked of it."""
+"""Is a collected run usable? docs/operating.md lists what is asked of it."""
 
 from collections import defaultdict
 

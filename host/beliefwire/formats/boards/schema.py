@@ -1,4 +1,4 @@
-"""A board file. docs/boards.md explains the keys."""
+"""A board file. docs/trial.md explains the keys."""
 
 from typing import Annotated, Any, Literal, Self
 

@@ -11,7 +11,7 @@ from beliefwire.formats.runs.records import Record
 from beliefwire.formats.runs.run import Run
 from bw_shared.frames import HEADER_BYTES, STATUS, frame_kind
 
-_STATUS_START = struct.Struct(">3xB6xHxB")  # docs/frames.md has the layout
+_STATUS_START = struct.Struct(">3xB6xHxB")  # docs/messages.md has the layout
 
 
 class Standing(NamedTuple):

@@ -1,4 +1,4 @@
-"""Finds the records in a mote's console bytes. docs/logs.md has the format."""
+"""Finds the records in a mote's console bytes. docs/firmware.md has the format."""
 
 import binascii
 import re

@@ -1,4 +1,4 @@
-"""How much one replay may take on. docs/scale.md has all the limits."""
+"""How much one replay may take on. docs/runs.md has all the limits."""
 
 from beliefwire.errors import InputError
 from beliefwire.formats.recording import Recording

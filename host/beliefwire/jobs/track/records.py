@@ -1,4 +1,4 @@
-"""The tracking job's settings and records as docs/logs.md gives them, and their meaning in floats."""
+"""The tracking job's settings and records as docs/firmware.md gives them, and their meaning in floats."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self

@@ -1,4 +1,4 @@
-"""Decodes `kd` messages as docs/messages-kd.md describes them. The tree is exact; components are floats."""
+"""Decodes `kd` messages as docs/messages.md describes them. The tree is exact; components are floats."""
 
 from collections import deque
 from dataclasses import dataclass

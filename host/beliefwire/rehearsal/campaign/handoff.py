@@ -1,4 +1,4 @@
-"""Reads from the air alone whether the anchors share one belief. docs/frames.md has the header."""
+"""Reads from the air alone whether the anchors share one belief. docs/messages.md has the header."""
 
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,1 +1,1 @@
-"""A run's figures and results for other programs, and a copy fit to share. docs/export.md describes them."""
+"""A run's figures and results for other programs, and a copy fit to share. docs/runs.md describes them."""

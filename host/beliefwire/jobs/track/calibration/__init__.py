@@ -1,1 +1,1 @@
-"""Fit a tracking model to a recording that has truth. docs/recordings.md explains the method."""
+"""Fit a tracking model to a recording that has truth. docs/tracking.md explains the method."""

@@ -1,1 +1,1 @@
-"""Judges, without truth, whether a track can be believed. docs/fit.md has the checks and their limits."""
+"""Judges, without truth, whether a track can be believed. docs/verification.md has the checks."""

@@ -1,1 +1,1 @@
-"""Replays one walk across budgets, methods, loss rates and seeds. docs/sweep.md describes it."""
+"""Replays one walk across budgets, methods, loss rates and seeds. docs/runs.md describes it."""
