@@ -22,7 +22,6 @@ from beliefwire.jobs.field.trial import FieldSection
 from beliefwire.reference.field.model import Scales
 from beliefwire.results.writing import write_results
 from beliefwire.trial import load_trial
-from beliefwire.virtual.emulator.links import links_within, reach_along
 from beliefwire.virtual.emulator.session import Conditions
 
 _LEAST_UNIX_S = 1e8
@@ -54,7 +53,6 @@ def field(
     method: str,
     features: tuple[str, ...],
     trial: Path | None,
-    range_m: float | None,
     out: Path,
     **options: Any,
 ) -> None:
@@ -63,11 +61,8 @@ def field(
     readings = _with_features(readings, features)
     scales, drift = _trial_scales(trial, readings.columns) if trial else (None, None)
     snapshot = Snapshot(readings, _moment_s(at, readings), bits, method, scales, drift)
-    reach = None
-    if range_m is not None:
-        reach = reach_along(links_within(snapshot.positions_m, range_m), conditions.loss, conditions.seed)
     with repeatable_output(out):
-        replay(snapshot, conditions, out, reach)
+        replay(snapshot, conditions, out)
         click.echo(write_results(out))
 
 

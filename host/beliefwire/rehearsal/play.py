@@ -19,7 +19,7 @@ from beliefwire.rehearsal.scene import open_scene
 from beliefwire.rehearsal.steps import afternoon, collect, evening, place, unbox, walk
 from beliefwire.rehearsal.trials import change_radio, copy_trial, load_placed, survey_anchors
 from beliefwire.trial import load_trial
-from beliefwire.virtual.site import PathLoss
+from beliefwire.virtual.air import AirSettings
 
 CALM_NAME = "without-mishaps"
 
@@ -41,9 +41,9 @@ def play(
         else:
             _init(trial, radios[0], anchors)
         # A new site is unlike the general model, so that it needs its calibration.
-        path_loss = None if own_trial else PathLoss()
+        air = None if own_trial else AirSettings()
         placed = load_placed(trial)
-        with open_scene(placed, folder / "bench", False, seed, path_loss=path_loss) as scene:
+        with open_scene(placed, folder / "bench", False, seed, air=air) as scene:
             day = Day(scene, trial, out, walk_s, has_mishaps=not own_trial)
             unbox(day)
             command("selftest", trial, "--port", scene.boards[day.anchors()[0]].device)
@@ -52,7 +52,7 @@ def play(
             for radio in radios[1:] if not own_trial else ():
                 _try_radio(day, radio)
         if day.has_mishaps:
-            with open_scene(placed, calm_folder / "bench", False, seed, 0, path_loss) as scene:
+            with open_scene(placed, calm_folder / "bench", False, seed, 0, air) as scene:
                 compare(day, Day(scene, calm_folder / trial.name, out / CALM_NAME, walk_s))
     evening(out)
 

@@ -16,9 +16,9 @@ from beliefwire.formats.gpx import Degrees
 from beliefwire.formats.model import default_model
 from beliefwire.formats.trial.trial import Trial
 from beliefwire.rehearsal.walker import Walker, write_track
+from beliefwire.virtual.air import AirSettings
 from beliefwire.virtual.bench import Bench, open_bench
 from beliefwire.virtual.handle import BoardHandle
-from beliefwire.virtual.site import PathLoss
 from beliefwire.virtual.spec import BoardSpec
 
 MAX_BOARDS = 16
@@ -49,7 +49,7 @@ def open_scene(
     real_time: bool,
     seed: int,
     drift_ppm: float = _DRIFT_PPM,
-    path_loss: PathLoss | None = None,
+    air: AirSettings | None = None,
 ) -> Iterator[Scene]:
     """The boards are plugged in, in the trial's roster, and blank unless `folder` holds their flash."""
     if len(trial.motes) > MAX_BOARDS:
@@ -60,7 +60,7 @@ def open_scene(
     x_m, y_m = places_m.mean(axis=0).tolist()
     walker = Walker((x_m, y_m), max(float(np.linalg.norm(places_m - (x_m, y_m), axis=1).mean()) / 2, 1))
     rng = random.Random(seed)
-    with open_bench(folder, real_time, path_loss or _path_loss(trial), seed) as bench:
+    with open_bench(folder, real_time, air or _modelled_air(trial), seed) as bench:
         boards = {}
         for mote in trial.motes:
             stand = mote.position_m[:2] if mote.position_m else (x_m, y_m)
@@ -93,7 +93,7 @@ def _with_features(spec: BoardSpec, sensor: dict[str, Any], number: int) -> Boar
     return spec
 
 
-def _path_loss(trial: Trial) -> PathLoss:
+def _modelled_air(trial: Trial) -> AirSettings:
     """As the trial's model has it, so that the site needs no calibrating."""
     usual = default_model("rssi").sensor
     dbm_at_1_m, db_per_decade = usual.offset, usual.scale
@@ -101,4 +101,4 @@ def _path_loss(trial: Trial) -> PathLoss:
         if trial.job == "track" and table["sensor"]["kind"] == "rssi":
             dbm_at_1_m = table["sensor"]["offset"] / READING_UNITS["rssi"]
             db_per_decade = table["sensor"]["scale_milli"] / READING_UNITS["rssi"] / 1000
-    return PathLoss(dbm_at_1_m, -db_per_decade / 10)
+    return AirSettings(dbm_at_1_m=dbm_at_1_m, exponent=-db_per_decade / 10)

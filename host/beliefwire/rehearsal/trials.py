@@ -12,7 +12,7 @@ from beliefwire.formats.trial.trial import Trial
 from beliefwire.rehearsal.walker import write_waypoints
 from beliefwire.storage import write_durably
 from beliefwire.trial import load_trial
-from beliefwire.virtual.site import Point
+from beliefwire.virtual.spec import Point
 
 _FILE_KEYS = ("board", "model", "positions")
 _RING_RADIUS_M = 15.0

@@ -11,7 +11,7 @@ from beliefwire.formats import gpx
 from beliefwire.formats.gpx import Degrees
 from beliefwire.formats.runs.folder import write_table
 from beliefwire.storage import write_durably
-from beliefwire.virtual.site import Point
+from beliefwire.virtual.spec import Point
 
 _PACE_M_S = 1.0
 _GOLDEN = (math.sqrt(5) - 1) / 2  # so that the way never repeats, as no person's does

@@ -8,8 +8,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
+from random import Random
 from typing import TypeVar
 
 from beliefwire.deploy.flashing.synthetic_image import synthetic_image
@@ -18,16 +20,41 @@ from beliefwire.deploy.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.errors import InputError
 from beliefwire.formats.boards.chips import CHIPS
 from beliefwire.runtimes.micropython import MicroPython
-from beliefwire.virtual.air import Air
+from beliefwire.virtual.agenda import Agenda
+from beliefwire.virtual.air import Air, AirSettings, Transmission
 from beliefwire.virtual.board import Board, Shared
 from beliefwire.virtual.bootloader import BootloaderServer
 from beliefwire.virtual.handle import BoardHandle
 from beliefwire.virtual.image import Flash
-from beliefwire.virtual.site import PathLoss
-from beliefwire.virtual.spec import BoardSpec
+from beliefwire.virtual.spec import BoardSpec, Point
 from beliefwire.virtual.timeline import Timeline
 
 Result = TypeVar("Result")
+
+
+class _Radios:
+    """Joins the boards to the air, each under its index."""
+
+    def __init__(self, boards: list[Board], settings: AirSettings, seed: int) -> None:
+        self.agenda = Agenda()
+        self.air = Air(self.agenda, settings, self, lambda purpose: Random(f"{purpose} {seed}"))
+        self._boards = boards
+
+    def transmit(self, board: Board, channel: str, data: bytes, airtime_us: int) -> None:
+        sent = Transmission(self._boards.index(board), channel, data, airtime_us)
+        # Ties go by board, not by whose process happened to answer first.
+        self.agenda.at(self.agenda.now_us, self.air.send, sent, rank=1 + sent.sender)
+
+    def listeners(self) -> range:
+        return range(len(self._boards))
+
+    def position_m(self, number: int, time_us: int) -> Point:
+        return self._boards[number].position_m(time_us / 1e6)
+
+    def deliver(self, sent: Transmission, receivers: list[int]) -> None:
+        mac = self._boards[sent.sender].mac
+        for each in receivers:
+            self._boards[each].hear(sent.channel, sent.frame, self.air.rssi_dbm(sent, each), mac, sent.end_us)
 
 
 class Bench:
@@ -88,7 +115,7 @@ class Bench:
 
     def restart_noise(self) -> None:
         """After this, two benches with one seed have the same noise, however their frames are timed."""
-        self._shared.air.noise_start_us = self._shared.timeline.now_us
+        self._radios.air.noise_start_us = self._shared.timeline.now_us
 
     def sleep_laptop(self, duration_s: float, renames_ports: bool = True) -> None:
         """The boards run on unheard. Give this to `after` to put a command to sleep too."""
@@ -124,11 +151,13 @@ class Bench:
 
         return asyncio.run_coroutine_threadsafe(act(), self._loop).result()
 
-    def _start(self, bootloaders: BootloaderServer, path_loss: PathLoss, real_time: bool, seed: int) -> None:
-        air = Air(self._boards, path_loss, seed)
-        timeline = self.call(lambda: Timeline(self._boards, air, real_time))
+    def _start(self, bootloaders: BootloaderServer, air: AirSettings, real_time: bool, seed: int) -> None:
+        radios = self._radios = _Radios(self._boards, air, seed)
+        timeline = self.call(lambda: Timeline(self._boards, radios.agenda, real_time))
         self.start_utc_s = time.time()
-        self._shared = Shared(MicroPython().executable, bootloaders, timeline, air, self._free_link)
+        self._shared = Shared(
+            MicroPython().executable, bootloaders, timeline, radios.transmit, self._free_link
+        )
         self._loop.set_exception_handler(lambda _, context: self._fail(context.get("exception")))
 
     def _stop(self) -> None:
@@ -155,22 +184,31 @@ class Bench:
             self._failure.result()
 
 
+def check_bench_needs() -> None:
+    if sys.platform != "linux":
+        raise InputError("Virtual boards need Linux, or WSL on Windows.")
+    if not find_spec("esp32_mock_bootloader"):
+        raise InputError(
+            "Virtual boards on USB need the mock bootloader. In beliefwire's checkout, run: "
+            "pip install '.[rehearsal]'"
+        )
+
+
 @contextmanager
 def open_bench(
-    folder: Path, real_time: bool = True, path_loss: PathLoss | None = None, seed: int = 0
+    folder: Path, real_time: bool = True, air: AirSettings | None = None, seed: int = 0
 ) -> Iterator[Bench]:
     """Meanwhile this process and its children list the bench's ports only. Flash chips persist in `folder`.
 
     Without `real_time`, time passes only in `run_for`, while a command at a board's REPL sleeps, and while
     one in this process sleeps on `host_clock()`.
     """
-    if sys.platform != "linux":
-        raise InputError("Virtual boards need Linux, or WSL on Windows.")
+    check_bench_needs()
     with ExitStack() as stack:
         bootloaders = BootloaderServer()
         stack.callback(bootloaders.close)
         bench = Bench(folder.absolute(), stack.enter_context(_running_loop()))
-        bench._start(bootloaders, path_loss or PathLoss(), real_time, seed)
+        bench._start(bootloaders, air or AirSettings(), real_time, seed)
         stack.callback(bench._stop)
         stack.enter_context(_environment(VIRTUAL_VARIABLE, str(bench.ports_folder)))
         if not real_time:

@@ -11,12 +11,10 @@ from typing import Any
 
 from beliefwire.deploy.flashing.synthetic_image import FILESYSTEM_OFFSET
 from beliefwire.virtual import banners
-from beliefwire.virtual.air import Air
 from beliefwire.virtual.bootloader import SLIP_END, SYNC_START, BootloaderServer, BootloaderSession
 from beliefwire.virtual.image import Flash
 from beliefwire.virtual.processor import Connections, Processor
-from beliefwire.virtual.site import Point
-from beliefwire.virtual.spec import BoardSpec
+from beliefwire.virtual.spec import BoardSpec, Point
 from beliefwire.virtual.timeline import Timeline
 from beliefwire.virtual.usb import UsbPort
 
@@ -33,7 +31,7 @@ class Shared:
     executable: Path
     bootloaders: BootloaderServer
     timeline: Timeline
-    air: Air
+    transmit: Callable[["Board", str, bytes, int], None]
     free_link: Callable[[], Path]
 
 
@@ -137,7 +135,7 @@ class Board:
             "battery_mv": self._battery_mv(),
         }
         self.starts_us.append(self._shared.timeline.now_us)
-        transmit = partial(self._shared.air.send, self)
+        transmit = partial(self._shared.transmit, self)
         to = Connections(self._shared.timeline, self.print, transmit, self.reset, self._surroundings)
         self._processor = Processor(self._shared.executable, settings, self.spec.drift_ppm, to)
 

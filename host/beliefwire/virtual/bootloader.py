@@ -24,7 +24,7 @@ class BootloaderServer:
             )
         if not self._requests.recv(16):
             self.close()
-            raise InputError("esp32-mock-bootloader did not start. Install beliefwire again.")
+            raise InputError("esp32-mock-bootloader did not start. Install the `rehearsal` extra again.")
 
     def connect(self, chip: str, mac: str, flash: Path) -> socket.socket:
         ours, theirs = socket.socketpair()

@@ -24,7 +24,7 @@ class Connections:
 
     timeline: Timeline
     print: Callable[[bytes], None]
-    transmit: Callable[[int, str, bytes, int], None]
+    transmit: Callable[[str, bytes, int], None]
     reset: Callable[[str], None]
     surroundings: Callable[[], dict[str, Any]]
 
@@ -132,7 +132,7 @@ class Processor:
             self.is_awaited = True
             self._restart_clock()
         for channel, data, airtime_us in sent:
-            self._to.transmit(timeline.now_us, channel, bytes.fromhex(data), airtime_us)
+            self._to.transmit(channel, bytes.fromhex(data), airtime_us)
         if kind == "reset":
             self._to.reset(*arguments)
             return

@@ -1,10 +1,27 @@
-"""What a virtual board is, and its standing quirks."""
+"""What a virtual board is, where it stands or walks, and its quirks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
-from beliefwire.virtual.site import Moving, Point
+import numpy as np
+
+Point = tuple[float, float]
+
+
+class Moving(Protocol):
+    def position_m(self, time_s: float) -> Point: ...
+
+
+@dataclass(frozen=True)
+class Route:
+    """Straight lines between (time_s, x_m, y_m), on the bench's clock. It rests at either end."""
+
+    waypoints: Sequence[tuple[float, float, float]]
+
+    def position_m(self, time_s: float) -> Point:
+        times_s, xs_m, ys_m = zip(*self.waypoints, strict=True)
+        return float(np.interp(time_s, times_s, xs_m)), float(np.interp(time_s, times_s, ys_m))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from beliefwire.virtual.air import Air
+from beliefwire.virtual.agenda import Agenda
 
 _TICK_S = 0.005
 
@@ -27,10 +27,10 @@ class Sleeper(Protocol):
 class Timeline:
     """Without `real_time` it moves only when told to, or while a host waits for a board."""
 
-    def __init__(self, sleepers: Sequence[Sleeper], air: Air, real_time: bool) -> None:
+    def __init__(self, sleepers: Sequence[Sleeper], agenda: Agenda, real_time: bool) -> None:
         self.now_us = 0
         self._sleepers = sleepers
-        self._air = air
+        self._agenda = agenda
         self._loop = asyncio.get_running_loop()
         self._real_time = real_time
         self._limit_us = 0
@@ -47,13 +47,13 @@ class Timeline:
     def advance(self) -> None:
         """Call whenever a board has stopped computing."""
         while not any(each.is_computing for each in self._sleepers):
-            self._air.run_until(self.now_us)
+            self._agenda.run_until(self.now_us)
             wakes = [(wake_us, each) for each in self._sleepers if (wake_us := each.wake_us) is not None]
             awaited_us = [wake_us for wake_us, each in wakes if each.is_awaited and not self._real_time]
             limit_us = max(self.now_us, self._limit_us, *awaited_us)
-            next_us = min([self._air.next_event_us or math.inf, *(wake_us for wake_us, _ in wakes)])
+            next_us = min([self._agenda.next_us() or math.inf, *(wake_us for wake_us, _ in wakes)])
             if next_us > limit_us:
-                self.now_us = limit_us
+                self.now_us = self._agenda.now_us = limit_us
                 if self._on_arrival:
                     self._on_arrival()
                     self._on_arrival = None

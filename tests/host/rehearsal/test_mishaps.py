@@ -10,8 +10,7 @@ from beliefwire.rehearsal.timing import clock_error_s
 from beliefwire.results.verification import verify
 from beliefwire.trial import load_trial
 from beliefwire.virtual.bench import open_bench
-from beliefwire.virtual.site import Route
-from beliefwire.virtual.spec import BoardSpec
+from beliefwire.virtual.spec import BoardSpec, Route
 from support.scripted_motes import placed_trial
 
 SENSOR = 'kind = "ryuw122"\ntx = 17\nrx = 16\npeer = "TAG00001"\nperiod_ms = 4000'

@@ -14,8 +14,8 @@ from beliefwire.formats.recording import Recording
 from beliefwire.formats.runs.manifest import save_manifest
 from beliefwire.jobs.codebook.settings import Choices
 from beliefwire.progress import with_progress, with_spinner
+from beliefwire.virtual.air import Transmission
 from beliefwire.virtual.emulator.links import Links, reach_along
-from beliefwire.virtual.emulator.medium import Transmission
 from beliefwire.virtual.emulator.network import Network
 from beliefwire.virtual.emulator.session import Conditions, Session
 from bw_shared.codebook.pace import patience_ms, turn_ms
@@ -28,7 +28,7 @@ _MOST_PATIENCES = 5
 def replay(
     recording: Recording, choices: Choices, conditions: Conditions, folder: Path, links: Links | None = None
 ) -> None:
-    """Write the logs and manifest of a run into an empty folder. Without `links`, all hear all."""
+    """Write the logs and manifest of a run into an empty folder. With `links`, only those carry frames."""
     codes = codes_among(recording.values)
     features = _sensors(recording, ~has_code(recording.values, codes), choices.scale)
     times_s, mote_count = recording.times_s.tolist(), len(recording.mote_names)
@@ -38,7 +38,7 @@ def replay(
     table["learn_ms"] = session.time_us(min(times_s[0] + choices.learn_s, times_s[-1])) // 1000 + 1
     if len({feature.decimals for feature in features}) > 1:
         table["scale"] = "each"  # counts in different steps cannot be compared
-    reach = None if links is None else reach_along(links, conditions.loss, conditions.seed)
+    reach = None if links is None else reach_along(links)
     counts = to_counts(features, recording.values)
     readings = zip(times_s, recording.mote_indices.tolist(), counts, strict=True)
     with session.running("codebook", [table] * mote_count, folder, reach) as network:
@@ -62,7 +62,7 @@ def settle(network: Network, config: dict[str, Any]) -> None:
         nonlocal last_us
         last_us = transmission.end_us
 
-    network.on_transmission = note
+    network.air.on_start = note
     stride_us = 1000 * _QUIET_TURNS * turn_ms(config)
     end_us = last_us + silence_us + 1000 * _MOST_PATIENCES * patience_ms(config)
     while network.now_us < min(last_us + silence_us, end_us):

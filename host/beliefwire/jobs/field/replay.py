@@ -20,7 +20,8 @@ from beliefwire.jobs.field.settings import check_size, field_settings, frame_byt
 from beliefwire.jobs.field.tree import build_tree
 from beliefwire.progress import with_progress
 from beliefwire.reference.field.model import Scales
-from beliefwire.virtual.emulator.medium import Reach, Transmission
+from beliefwire.virtual.air import Transmission
+from beliefwire.virtual.emulator.links import Reach
 from beliefwire.virtual.emulator.network import Network
 from beliefwire.virtual.emulator.session import Conditions, Session
 from bw_shared.field.node import FIELD_HEADER_BYTES, PATIENCE_BEATS, beat_ms
@@ -111,7 +112,8 @@ def replay(snapshot: Snapshot, conditions: Conditions, folder: Path, reach: Reac
     """Write the logs and manifest of a run into an empty folder."""
     radio = snapshot.radio(conditions.radio)
     session = Session(snapshot.recording, radio, conditions, snapshot.at_s)
-    is_clean = conditions.radio == "espnow" and not (conditions.loss or conditions.step_ms or reach)
+    all_hear_all = conditions.range_m is None and not reach
+    is_clean = conditions.radio == "espnow" and all_hear_all and not (conditions.loss or conditions.step_ms)
     with session.running("field", snapshot.settings, folder, reach) as network:
         for mote in range(len(snapshot.settings)):
             for reading in snapshot.sensed(mote):
@@ -131,7 +133,7 @@ def run_until_quiet(network: Network, beat_us: int, quiet_beats: int = _QUIET_BE
         if frame_kind(transmission.frame) != FIELD_DIGEST:
             last_news_us = transmission.start_us
 
-    network.on_transmission = note
+    network.air.on_start = note
     for _ in with_progress(range(_MOST_BEATS), "Passing messages", _MOST_BEATS):
         network.run_until(network.now_us + beat_us)
         if network.now_us - last_news_us > (quiet_beats + 1) * beat_us:

@@ -14,7 +14,7 @@ from beliefwire.formats.runs.manifest import save_manifest
 from beliefwire.formats.runs.truth import save_truth
 from beliefwire.jobs.track.settings import Box, track_settings
 from beliefwire.progress import with_progress
-from beliefwire.virtual.emulator.medium import Reach
+from beliefwire.virtual.emulator.links import Reach
 from beliefwire.virtual.emulator.session import Conditions, Session
 from bw_shared.track.belief import BELIEF_HEADER_BYTES
 

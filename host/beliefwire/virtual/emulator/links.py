@@ -1,13 +1,15 @@
-"""Which motes are within range of each other."""
+"""Which motes hear each other, where that is not simply all within a given range."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from beliefwire.virtual.emulator.medium import Reach, independent_loss
-
 Links = NDArray[np.bool_]
+Reach = Callable[[int, int, int], bool]
+"""Whether a frame from the first mote can get through to the second at a time in µs."""
 
 _MARGIN = 1.5
 
@@ -17,13 +19,7 @@ def connecting_range_m(positions_m: NDArray[np.float64]) -> float:
     return _MARGIN * float(minimum_spanning_tree(cdist(positions_m, positions_m)).toarray().max())
 
 
-def links_within(positions_m: NDArray[np.float64], range_m: float) -> Links:
-    return np.asarray(cdist(positions_m, positions_m) <= range_m)
-
-
-def reach_along(links: Links, loss: float, seed: int) -> Reach:
+def reach_along(links: Links) -> Reach:
     """Row and column 0 are mote 1's."""
-    linked, survives = links.tolist(), independent_loss(loss, seed)
-    return lambda sender, receiver, time_us: (
-        linked[sender - 1][receiver - 1] and survives(sender, receiver, time_us)
-    )
+    linked = links.tolist()
+    return lambda sender, receiver, _: linked[sender - 1][receiver - 1]

@@ -1,19 +1,19 @@
 """One firmware instance per mote, driven by a queue of events in virtual time."""
 
-import heapq
 from base64 import b64decode, b64encode
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import count
+from random import Random
 from typing import IO, Any
 
-from beliefwire.runtimes import Runtime, Worker
-from beliefwire.virtual.emulator.medium import QUEUE_FRAMES, Medium, Reach, Transmission
+from beliefwire.runtimes import Worker
+from beliefwire.virtual.agenda import Agenda
+from beliefwire.virtual.air import Air, AirSettings, Transmission
+from bw_shared.airtime import airtime_us
 
-_HEAP_BYTES = 64 << 20  # room for the largest network
+# Frames that wait while a mote computes. LoRa radios hold one; ESP-NOW's default buffer holds about 50.
+_QUEUE_FRAMES = {"espnow": 50, "lora": 1}
 
 
 @dataclass
@@ -30,23 +30,29 @@ class _Mote:
         return (now_us - self.boot_us) // 1000
 
 
-class Network:
-    """Motes know each other only through the medium. A long computation keeps one busy for `step_ms`."""
+class Network(Agenda):
+    """Motes know each other only through the air. A long computation keeps one busy for `step_ms`."""
 
-    def __init__(self, worker: Worker, radio: dict[str, Any], reach: Reach, step_ms: int, seed: int) -> None:
-        self.now_us = 0
-        self.on_transmission: Callable[[Transmission], None] = lambda _: None
+    def __init__(
+        self,
+        worker: Worker,
+        radio: dict[str, Any],
+        air: AirSettings,
+        positions_m: Sequence[Sequence[float]],
+        step_ms: int,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        self.air = Air(self, air, self, lambda purpose: Random(f"{purpose} {seed}"))
         self._worker = worker
-        self._medium = Medium(radio, reach, seed)
-        self._queue_frames = QUEUE_FRAMES[radio["kind"]]
+        self._radio = radio
+        self._positions_m = positions_m
         self._step_us = 1000 * step_ms
         self._motes: dict[int, _Mote] = {}
-        self._events: list[tuple[int, int, Callable[[], None]]] = []
-        self._order = count()
 
     def boot(self, config: dict[str, Any], console: IO[bytes], boot_number: int = 0) -> None:
         """Power a mote on now, or reset it."""
-        mote = _Mote(config["mote"], console, self.now_us, deque(maxlen=self._queue_frames))
+        mote = _Mote(config["mote"], console, self.now_us, deque(maxlen=_QUEUE_FRAMES[self._radio["kind"]]))
         self._motes[mote.number] = mote
         console.write(self._worker.call("boot", config, boot_number).encode())
         self._run([mote])
@@ -60,19 +66,22 @@ class Network:
             mote.readings.append((mote.clock_ms(self.now_us), values))
             self._run([mote])
 
-    def run_until(self, time_us: int) -> None:
-        while self._events and self._events[0][0] <= time_us:
-            self.now_us, _, action = heapq.heappop(self._events)
-            action()
-        self.now_us = time_us
-
     def stop(self) -> None:
         while self._motes:
             _, mote = self._motes.popitem()
             mote.console.write(self._worker.call("stop", mote.number, mote.clock_ms(self.now_us)).encode())
 
-    def _at(self, time_us: int, action: Callable[[], None]) -> None:
-        heapq.heappush(self._events, (time_us, next(self._order), action))
+    def listeners(self) -> Iterable[int]:
+        return self._motes
+
+    def position_m(self, number: int, time_us: int) -> Sequence[float]:
+        return self._positions_m[number - 1]
+
+    def deliver(self, sent: Transmission, receivers: list[int]) -> None:
+        motes, frame = [self._motes[number] for number in receivers], b64encode(sent.frame).decode()
+        for mote in motes:
+            mote.arrivals.append((mote.clock_ms(self.now_us), frame))
+        self._run(motes)
 
     def _run(self, motes: list[_Mote]) -> None:
         free = [mote for mote in motes if mote.busy_until_us <= self.now_us]
@@ -85,10 +94,9 @@ class Network:
             mote.arrivals.clear()
             mote.readings = []
             mote.console.write(printed.encode())
-            for frame in frames:
-                self._at(
-                    self.now_us + self._medium.access_delay_us(), partial(self._send, mote, b64decode(frame))
-                )
+            for frame in map(b64decode, frames):
+                duration_us = airtime_us(self._radio, len(frame))
+                self.air.send(Transmission(mote.number, self._radio["kind"], frame, duration_us))
             if sleep_ms is None:
                 mote.busy_until_us = wake_us = self.now_us + self._step_us
             else:
@@ -96,32 +104,9 @@ class Network:
             # An earlier alarm stands: waking too soon is harmless, and it keeps the queue short.
             if mote.wake_us is None or wake_us < mote.wake_us or sleep_ms is None:
                 mote.wake_us = wake_us
-                self._at(wake_us, partial(self._wake, mote))
+                self.at(wake_us, self._wake, mote)
 
     def _wake(self, mote: _Mote) -> None:
         if mote.wake_us == self.now_us and self._motes.get(mote.number) is mote:
             mote.wake_us = None
             self._run([mote])
-
-    def _send(self, mote: _Mote, frame: bytes) -> None:
-        if deferral_us := self._medium.deferral_us(self.now_us):
-            self._at(self.now_us + deferral_us, partial(self._send, mote, frame))
-            return
-        transmission = self._medium.begin(mote.number, frame, self.now_us)
-        self.on_transmission(transmission)
-        self._at(transmission.end_us, partial(self._deliver, transmission))
-
-    def _deliver(self, transmission: Transmission) -> None:
-        receivers = [self._motes[number] for number in self._medium.end(transmission, list(self._motes))]
-        frame = b64encode(transmission.frame).decode()
-        for mote in receivers:
-            mote.arrivals.append((mote.clock_ms(self.now_us), frame))
-        self._run(receivers)
-
-
-@contextmanager
-def open_network(
-    runtime: Runtime, radio: dict[str, Any], reach: Reach, step_ms: int, seed: int
-) -> Iterator[Network]:
-    with runtime.start_with_room("bw_firmware.emulated", _HEAP_BYTES) as worker:
-        yield Network(worker, radio, reach, step_ms, seed)

@@ -11,9 +11,12 @@ from beliefwire.formats.configuration import mote_config
 from beliefwire.formats.recording import Recording
 from beliefwire.formats.runs.manifest import Clock, Manifest, MoteEntry, log_path
 from beliefwire.runtimes import Runtime, open_runtime
-from beliefwire.virtual.emulator.medium import Reach, independent_loss
-from beliefwire.virtual.emulator.network import Network, open_network
+from beliefwire.virtual.air import AirSettings
+from beliefwire.virtual.emulator.links import Reach
+from beliefwire.virtual.emulator.network import Network
 from bw_shared.airtime import DutyAccount
+
+_HEAP_BYTES = 64 << 20  # room for the largest network
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Conditions:
     seed: int = 0
     runtime: str | None = None
     kernels: str | None = None
+    range_m: float | None = None
 
 
 class Session:
@@ -32,6 +36,8 @@ class Session:
     def __init__(
         self, recording: Recording, radio: dict[str, Any], conditions: Conditions, start_s: float
     ) -> None:
+        if conditions.range_m is not None and recording.mote_positions_m is None:
+            raise InputError(f"--range-m needs positions, and {recording.folder} has no motes.csv.")
         self._recording = recording
         self._radio = radio
         self._conditions = conditions
@@ -48,13 +54,13 @@ class Session:
         self, job: str, settings: list[dict[str, Any]], folder: Path, reach: Reach | None = None
     ) -> Iterator[Network]:
         """Boot each mote with its own `settings` for the job, and stop them all at the end."""
-        conditions = self._conditions
-        reach = reach or independent_loss(conditions.loss, conditions.seed)
+        conditions, positions_m = self._conditions, self._recording.mote_positions_m
+        air = AirSettings(loss=conditions.loss, range_m=conditions.range_m, reach=reach, sensitivity_dbm=None)
+        places_m = [] if positions_m is None else positions_m.tolist()
         (folder / "logs").mkdir()
         with ExitStack() as stack:
-            network = stack.enter_context(
-                open_network(self._runtime, self._radio, reach, conditions.step_ms, conditions.seed)
-            )
+            worker = stack.enter_context(self._runtime.start_with_room("bw_firmware.emulated", _HEAP_BYTES))
+            network = Network(worker, self._radio, air, places_m, conditions.step_ms, conditions.seed)
             for number, (name, own) in enumerate(zip(self._recording.mote_names, settings, strict=True), 1):
                 config = mote_config(
                     number, len(settings), conditions.seed, conditions.kernels, self._radio, job, own

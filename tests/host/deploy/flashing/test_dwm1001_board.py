@@ -4,7 +4,7 @@ import pytest
 
 from beliefwire.deploy.flashing.contents import file_list
 from beliefwire.deploy.flashing.repl import visit
-from beliefwire.virtual.site import Route
+from beliefwire.virtual.spec import Route
 from support.boards import records_in
 from support.trials import beliefwire, make_trial
 

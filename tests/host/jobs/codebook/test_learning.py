@@ -131,9 +131,9 @@ def test_the_rest_agree_whatever_befalls_one_mote(tmp_path, micropython, mishap,
     radio, links = emulated_radio("espnow", 7, 400), chain(4)
     links[0, 3] = links[3, 0] = True
     table = Choices(size=4, learn_s=1).table(2, 4)
-    session = Session(recording_of(*ONE_BLOB_EACH), radio, Conditions(), 0)
-    config = mote_config(2, 4, 0, None, radio, "codebook", table)
-    with session.running("codebook", [table] * 4, tmp_path, reach_along(links, 0.2, mishap_ms)) as network:
+    session = Session(recording_of(*ONE_BLOB_EACH), radio, Conditions(loss=0.2, seed=mishap_ms), 0)
+    config = mote_config(2, 4, mishap_ms, None, radio, "codebook", table)
+    with session.running("codebook", [table] * 4, tmp_path, reach_along(links)) as network:
         if mishap == "is late":
             network.cut_power(2)
         for number, own in enumerate(ONE_BLOB_EACH, 1):

@@ -5,8 +5,7 @@ from itertools import pairwise
 
 from beliefwire.results.verification import verify
 from beliefwire.results.writing import write_results
-from beliefwire.virtual.emulator import session
-from beliefwire.virtual.emulator.network import Network
+from beliefwire.runtimes import Runtime
 from support.scenes import scene, track
 
 
@@ -25,14 +24,15 @@ class SplitWorker:
 
 def test_beliefs_pass_between_ulab_and_viper_as_if_all_ran_viper(tmp_path, monkeypatch, ulab, micropython):
     @contextmanager
-    def open_mixed_network(_runtime, *conditions):
+    def start_both(*_):
         with ulab.start("bw_firmware.emulated") as even, micropython.start("bw_firmware.emulated") as odd:
-            yield Network(SplitWorker(even, odd), *conditions)
+            yield SplitWorker(even, odd)
 
     walk, choices = scene(duration_s=3), {"bits": 400, "method": "kd"}  # the method that uses ulab most
     plain = track(walk, tmp_path / "plain", runtime="micropython", **choices)
-    monkeypatch.setattr(session, "open_network", open_mixed_network)
-    mixed = track(walk, tmp_path / "mixed", **choices)
+    with monkeypatch.context() as patch:
+        patch.setattr(Runtime, "start_with_room", start_both)
+        mixed = track(walk, tmp_path / "mixed", **choices)
 
     kernels = {entry.mote.number: entry.record.fields[1]["kernels"] for entry in mixed.run.entries("boot")}
     handoffs = set(pairwise(kernels[message.belief.sender] for message in mixed.track))
