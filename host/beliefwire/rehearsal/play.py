@@ -20,6 +20,7 @@ from beliefwire.rehearsal.steps import afternoon, collect, evening, place, unbox
 from beliefwire.rehearsal.trials import change_radio, copy_trial, load_placed, survey_anchors
 from beliefwire.trial import load_trial
 from beliefwire.virtual.air import AirSettings
+from beliefwire.virtual.bench import check_bench_needs
 
 CALM_NAME = "without-mishaps"
 
@@ -31,6 +32,7 @@ def play(
     out: Path, own_trial: Path | None, radios: Sequence[str], anchors: int, walk_s: float, seed: int
 ) -> None:
     """The whole day on the first radio, then a short trial on each other, in a folder inside `out`."""
+    check_bench_needs()
     with TemporaryDirectory(prefix="beliefwire-") as temporary:
         folder, calm_folder = Path(temporary, "day"), Path(temporary, "calm")
         folder.mkdir()
@@ -70,6 +72,7 @@ def _try_radio(day: Day, radio: str) -> None:
 
 def serve(folder: Path, own_trial: Path | None, radio: str, anchors: int, seed: int) -> None:
     """Until Ctrl-C."""
+    check_bench_needs()
     trial = folder / "trial.toml"
     if own_trial:
         copy_trial(own_trial, trial)
