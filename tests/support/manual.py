@@ -11,16 +11,15 @@ from markdown_it import MarkdownIt
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-_COMMAND = re.compile(r"\s*(?:\$ )?(?:\w+=\S+ )*beliefwire (.*)")
+_LINE = re.compile(r"\s*(?:\$ )?(beliefwire|export(?= \w+=)) (.*)")
 
 
 @dataclass(frozen=True)
 class Example:
-    page: str
     kind: str
-    """`python`, `toml`, `command` for a line of a code block, or `mention` for a command in a sentence."""
+    """`python` or `toml`; `beliefwire` or `export`, for a line of a block; or `mention`, in a sentence."""
     text: str
-    """A command's has its arguments only."""
+    """Of a line, only its arguments."""
 
 
 def _tokens(page):
@@ -51,9 +50,9 @@ def examples(page):
     found = []
     for token in _tokens(page):
         if token.type == "fence" and token.info in ("python", "toml"):
-            found.append(Example(page.name, token.info, token.content))
+            found.append(Example(token.info, token.content))
         elif token.type in ("fence", "code_block", "code_inline"):
-            kind = "mention" if token.type == "code_inline" else "command"
-            for match in filter(None, map(_COMMAND.match, token.content.replace("\\\n", "").splitlines())):
-                found.append(Example(page.name, kind, shlex.join(shlex.split(match[1], comments=True))))
+            for match in filter(None, map(_LINE.match, token.content.replace("\\\n", "").splitlines())):
+                kind = "mention" if token.type == "code_inline" else match[1]
+                found.append(Example(kind, shlex.join(shlex.split(match[2], comments=True))))
     return found
