@@ -1,4 +1,4 @@
-"""Motion models and sensor drivers of the user's own, one file each. docs/extending.md shows how.
+"""Finds the motion models, sensor drivers and jobs of the user's own. docs/extending.md shows how.
 
 They come only from the folder that an environment variable names. No file of data, which may be a
 stranger's, can make a command run code.
@@ -11,22 +11,18 @@ import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib import resources
 from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
 from beliefwire.errors import InputError
-from beliefwire.runtimes.linker.compiler import CompileError, compile_mpy
-from beliefwire.runtimes.linker.module import Module
-from beliefwire.runtimes.linker.refusals import refuse_computed_imports, refuse_unlinkable
 
 VARIABLE = "BELIEFWIRE_EXTENSIONS"
 
-_PACKAGES = {"motions": "bw_shared.track.motions", "sensors": "bw_firmware.sensors"}
-_NEEDED = {"motions": ("MOTION", "reference"), "sensors": ("SENSOR",)}
+NEEDED = {"motions": ("MOTION", "reference"), "sensors": ("SENSOR",), "jobs": ("JOB",)}
+"""By group, the names that its mote code must define."""
+
 _NAME = re.compile("[a-z][a-z0-9_]{0,23}")
-_ARCHITECTURE = "xtensawin"  # for trying a file's viper code; any board's would do
 
 
 @dataclass(frozen=True)
@@ -37,12 +33,14 @@ class OwnMotion:
 
 
 def files(group: str) -> dict[str, Path]:
-    """The `motions` or the `sensors`, by kind."""
+    """By name, the files of the `motions` or the `sensors`, or the folders of the `jobs`."""
     if not (root := os.environ.get(VARIABLE)):
         return {}
     folder = Path(root).expanduser().absolute()
-    if not any((folder / each).is_dir() for each in _PACKAGES):
-        raise InputError(f"{VARIABLE} names {folder}, which has no folder called motions or sensors.")
+    if not any((folder / each).is_dir() for each in NEEDED):
+        raise InputError(f"{VARIABLE} names {folder}, which has no folder called motions, sensors or jobs.")
+    if group == "jobs":
+        return {path.name: path for path in sorted((folder / group).glob("[!._]*")) if path.is_dir()}
     return {path.stem: path for path in sorted((folder / group).glob("[!._]*.py"))}
 
 
@@ -55,17 +53,8 @@ def known_kind(group: str, built_in: tuple[str, ...], kind: str) -> str:
             f"set {VARIABLE} to the folder that holds its file under {group}/"
         )
     if kind not in built_in:
-        _for_motes(group, files(group)[kind])  # so that `plan` finds a fault in it, and not the board
+        read_mote_file(files(group)[kind], NEEDED[group])
     return kind
-
-
-def mote_code() -> dict[str, str]:
-    """By module name, to go beside the built-in ones."""
-    return {
-        f"{package}.{kind}": _for_motes(group, path)
-        for group, package in _PACKAGES.items()
-        for kind, path in files(group).items()
-    }
 
 
 def own_motion(kind: str) -> OwnMotion:
@@ -85,13 +74,8 @@ def _own_motion(kind: str, _root: str | None) -> OwnMotion:
     return motion
 
 
-def _for_motes(group: str, path: Path) -> str:
-    """Without `reference`, which would only take up a mote's heap."""
-    if not _NAME.fullmatch(path.stem):
-        raise InputError(f"{path}: name it with up to 24 small letters, digits and underscores")
-    name = f"{_PACKAGES[group]}.{path.stem}"
-    if _is_built_in(name):
-        raise InputError(f"{path}: one that is built in has this name. Choose another.")
+def read_mote_file(path: Path, needed: tuple[str, ...]) -> tuple[str, ast.Module]:
+    """Its text and its syntax tree, which must define these names."""
     try:
         text = decode_source(path.read_bytes())
         tree = ast.parse(text)
@@ -99,51 +83,11 @@ def _for_motes(group: str, path: Path) -> str:
         raise InputError(f"{path} is not valid Python: {error}") from error
     defined = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     defined |= {each.name for each in tree.body if isinstance(each, ast.FunctionDef | ast.ClassDef)}
-    if missing := [each for each in _NEEDED[group] if each not in defined]:
+    if missing := [each for each in needed if each not in defined]:
         raise InputError(f"{path} must define {' and '.join(missing)}")
-    tree.body = [each for each in tree.body if getattr(each, "name", None) != "reference"]
-    code = ast.unparse(tree) + "\n"
-    _check(name, path, code, _only_lines_of(tree, text))
-    return code
+    return text, tree
 
 
-@lru_cache
-def _check(name: str, path: Path, code: str, as_saved: str) -> None:
-    """`as_saved` is the same code, on the lines that it has in the user's file."""
-    module = Module(name, as_saved)
-    refuse_unlinkable(module, lambda each: _is_built_in(each) or _is_own(each), str(path))
-    refuse_computed_imports(module, str(path))
-    if complaint := _complaint(code):
-        cause = _complaint(as_saved) or complaint
-        raise InputError(f"{path}, {cause}. MicroPython cannot compile this; write it more plainly.")
-
-
-def _complaint(code: str) -> str | None:
-    """mpy-cross's, from its line number on."""
-    try:
-        compile_mpy(code, "extension.py", _ARCHITECTURE)
-    except CompileError as error:
-        return ": ".join(str(error).rpartition('", ')[2].splitlines())
-    return None
-
-
-def _only_lines_of(tree: ast.Module, text: str) -> str:
-    kept = {
-        number
-        for each in tree.body
-        for first in [min(node.lineno for node in (each, *getattr(each, "decorator_list", ())))]
-        for number in range(first, (each.end_lineno or first) + 1)
-    }
-    return "\n".join(line if number in kept else "" for number, line in enumerate(text.split("\n"), 1))
-
-
-def _is_built_in(module: str) -> bool:
-    package, *parts = module.split(".")
-    if not any(each.startswith(package + ".") for each in _PACKAGES.values()):
-        return False
-    file = Path(str(resources.files(package)), *parts)
-    return file.with_suffix(".py").is_file() or (file / "__init__.py").is_file()
-
-
-def _is_own(module: str) -> bool:
-    return any(module == f"{package}.{kind}" for group, package in _PACKAGES.items() for kind in files(group))
+def check_name(path: Path) -> None:
+    if not _NAME.fullmatch(path.name.removesuffix(".py")):
+        raise InputError(f"{path}: name it with up to 24 small letters, digits and underscores")

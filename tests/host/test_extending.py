@@ -12,9 +12,9 @@ import pytest
 from beliefwire.extensions import VARIABLE
 from beliefwire.formats.model import load_model
 from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs import verify
 from beliefwire.jobs.track.calibration.motion_fit import fit_motion
 from beliefwire.jobs.track.calibration.survey import survey_of
-from beliefwire.results.verification import verify
 from beliefwire.virtual.bench import open_bench
 from beliefwire.virtual.spec import BoardSpec
 from support.scenes import range_model, scene, track

@@ -14,8 +14,8 @@ from beliefwire.deploy.collecting.finish import finish
 from beliefwire.formats.model import load_model
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.trial.snapshot import Setup
-from beliefwire.results.verification import verify
-from beliefwire.results.writing import write_results
+from beliefwire.jobs import verify, write_results
+from beliefwire.jobs.registry import find_job
 from beliefwire.trial import load_trial
 
 
@@ -66,7 +66,9 @@ def test_a_run_verifies_but_for_the_rerun_of_its_code(stored, name):
 def test_a_collection_gives_the_run_that_it_gave(stored):
     run, tables = stored / "runs" / "collected", ["readings.csv", "messages.csv", "track.csv"]
     before = take_tables(run, tables)
-    finish(Collection(run, Setup.model_validate_json((run / "collection.json").read_bytes())))
+    setup = Setup.model_validate_json((run / "collection.json").read_bytes())
+    job = find_job(setup.job)
+    finish(Collection(run, setup), job.collecting, job.results)
     assert take_tables(run, tables) == before
 
 

@@ -8,7 +8,6 @@ from beliefwire.formats.recording import Recording
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs.codebook.outcome import Outcome
 from beliefwire.jobs.codebook.replay import replay
-from beliefwire.jobs.codebook.results import write_data
 from beliefwire.jobs.codebook.settings import AT_THE_END_S, Choices
 from beliefwire.virtual.emulator.session import Conditions
 
@@ -38,7 +37,7 @@ def learn(folder, recording, links=None, conditions=None, **choices):
     choices = Choices(**{"size": 4, "learn_s": AT_THE_END_S} | choices)
     replay(recording, choices, conditions or Conditions(), folder, links)
     outcome = Outcome(open_run(folder))
-    write_data(outcome)
+    outcome.save(folder)
     return outcome
 
 

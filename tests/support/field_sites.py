@@ -10,7 +10,6 @@ from beliefwire.formats.runs.manifest import log_path, save_manifest
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs.field.outcome import read_outcome
 from beliefwire.jobs.field.replay import Snapshot, replay, run_until_quiet
-from beliefwire.jobs.field.results import write_data
 from beliefwire.jobs.field.settings import run_settings
 from beliefwire.reference.field.model import Scales
 from beliefwire.virtual.emulator.session import Conditions, Session
@@ -39,8 +38,8 @@ def estimated(snapshot, folder, reach=None, **conditions):
 
 
 def write_tables(folder):
-    run = open_run(folder)
-    write_data(run, outcome := read_outcome(run))
+    outcome = read_outcome(open_run(folder))
+    outcome.save(folder)
     return outcome
 
 

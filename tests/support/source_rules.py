@@ -53,7 +53,7 @@ def imports_a_board_lacks(sources):
         f"{name} imports {imported}"
         for name, tree in sources.items()
         if _package(name) in _MAY_IMPORT
-        for imported in _imports(name, tree, with_typing=False)
+        for imported in imported_names(name, tree, with_typing=False)
         if _package(imported) not in _MAY_IMPORT[_package(name)]
         and not (name in type_only and _package(imported) == "typing")
     ]
@@ -64,7 +64,7 @@ def imports_the_wrong_way(sources):
         f"{name} imports {imported}"
         for name, tree in sources.items()
         if not _GUESTS.search(name)
-        for imported in _imports(name, tree)
+        for imported in imported_names(name, tree)
         if _package(imported) in _PACKAGES - {"bw_shared", _package(name)}
     ]
 
@@ -75,7 +75,7 @@ def mote_code_in_reference(sources):
     reached = [name for name in sources if name.startswith("beliefwire.reference.")]
     complaints = []
     for name in reached:
-        for imported in _imports(name, sources[name]):
+        for imported in imported_names(name, sources[name]):
             owner = files.get(imported) or files.get(imported.rpartition(".")[0])
             if _package(imported) in ("bw_shared", "bw_firmware"):
                 complaints.append(f"{name} imports {imported}")
@@ -85,7 +85,9 @@ def mote_code_in_reference(sources):
 
 
 def _imported_modules(sources, with_typing):
-    names = {imported for name, tree in sources.items() for imported in _imports(name, tree, with_typing)}
+    names = {
+        imported for name, tree in sources.items() for imported in imported_names(name, tree, with_typing)
+    }
     return names | {name.rpartition(".")[0] for name in names}
 
 
@@ -93,7 +95,7 @@ def _package(name):
     return name.partition(".")[0]
 
 
-def _imports(name, node, with_typing=True):
+def imported_names(name, node, with_typing=True):
     """The dotted names imported below `node`; with `with_typing`, those under `if TYPE_CHECKING` too."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
@@ -102,4 +104,4 @@ def _imports(name, node, with_typing=True):
         yield from (f"{module}.{alias.name}" for alias in node.names)
     skipped = not with_typing and isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
     for child in node.orelse if skipped else ast.iter_child_nodes(node):
-        yield from _imports(name, child, with_typing)
+        yield from imported_names(name, child, with_typing)

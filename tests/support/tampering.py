@@ -7,7 +7,6 @@ import cbor2
 
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs.track.outcome import read_outcome
-from beliefwire.jobs.track.results import write_data
 from support.scenes import track
 
 GAP = b"#BW1-GAP;\n"
@@ -45,7 +44,7 @@ def content_of(line):
 
 def write_tables(folder):
     """The results without the report, which is slow to draw."""
-    write_data(read_outcome(open_run(folder)))
+    read_outcome(open_run(folder)).save(folder)
 
 
 def tracked(recording, folder, model=None, **options):

@@ -1,21 +1,12 @@
 """`beliefwire codebook`."""
 
-from dataclasses import fields, replace
-from pathlib import Path
 from typing import Any
 
 import click
 
-from beliefwire.cli.options import condition_options, one_of, out_option, recording_argument, refuse_nan
-from beliefwire.errors import InputError
-from beliefwire.formats.recording import load_recording
-from beliefwire.formats.runs.folder import repeatable_output
-from beliefwire.formats.toml import check
-from beliefwire.jobs.codebook.replay import replay
+from beliefwire.cli.options import one_of, out_option, recording_argument, refuse_nan
+from beliefwire.cli.replaying import condition_options, show_replay
 from beliefwire.jobs.codebook.settings import AT_THE_END_S, KERNELS, METHODS, MOST_CODEWORDS, SCALES, Choices
-from beliefwire.results.writing import write_results
-from beliefwire.virtual.emulator.links import connecting_range_m
-from beliefwire.virtual.emulator.session import Conditions
 
 _USUAL = Choices()
 
@@ -61,18 +52,6 @@ _USUAL = Choices()
 )
 @condition_options
 @out_option
-def codebook(recording: Path, learn_s: float | None, out: Path, **options: Any) -> None:
+def codebook(**options: Any) -> None:
     """Learn one codebook from RECORDING with emulated motes."""
-    conditions = Conditions(**{each.name: options.pop(each.name) for each in fields(Conditions)})
-    given = {key: value for key, value in options.items() if value is not None}
-    if given["method"] != "dkl" and (idle := given.keys() & {"kernel", "width", "batch", "threshold"}):
-        raise InputError(f"--{min(idle)} is for --method dkl only.")
-    readings = load_recording(recording)
-    given["learn_s"] = AT_THE_END_S if learn_s is None else learn_s
-    choices = check(given, Choices, "the options")
-    if conditions.range_m is None and readings.mote_positions_m is not None:
-        conditions = replace(conditions, range_m=connecting_range_m(readings.mote_positions_m))
-        click.echo(f"No --range-m, so motes hear each other within {conditions.range_m:.4g} m.", err=True)
-    with repeatable_output(out):
-        replay(readings, choices, conditions, out)
-        click.echo(write_results(out))
+    show_replay("codebook", **options)

@@ -2,24 +2,18 @@
 
 import math
 import sys
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import click
 
 from beliefwire.cli.options import port_option, refuse_nan, trial_argument, truth_ahead_option
-from beliefwire.deploy.collecting.collection import SETUP_NAME, Collection
-from beliefwire.deploy.collecting.download import download
+from beliefwire.deploy.collecting.boards import download_all, ports_to_read
 from beliefwire.deploy.collecting.finish import finish
-from beliefwire.deploy.collecting.listener import Listener, check_port_count
+from beliefwire.deploy.collecting.listener import Listener
 from beliefwire.deploy.collecting.opening import open_collection
-from beliefwire.deploy.collecting.truth import keep_path
-from beliefwire.deploy.flashing.switchboard import choose_ports
-from beliefwire.deploy.flashing.workers import for_each
-from beliefwire.deploy.usb.ports import list_ports
 from beliefwire.deploy.usb.signals import noticing_signals
-from beliefwire.errors import InputError
+from beliefwire.jobs.registry import find_job
 from beliefwire.trial import load_trial
 
 
@@ -78,13 +72,12 @@ def collect(
     if ahead_s is not None and not truth:
         raise click.UsageError("--truth-ahead goes with --truth.")
     loaded = load_trial(trial)
-    is_offline = source or (not (listen or devices or list_ports()) and (out / SETUP_NAME).exists())
-    ports = [] if is_offline else choose_ports(devices)
+    ports = [] if source else ports_to_read(out, devices, listen)
     found = [port.device for port in ports]
-    check_port_count(found)
     collection = open_collection(out, loaded, any(port.virtual for port in ports), run, source)
+    job = find_job(collection.setup.job)
     if truth:
-        keep_path(collection, truth, ahead_s)
+        job.collecting.keep_truth(collection, truth, ahead_s)
 
     succeeded = True
     if listen:
@@ -95,21 +88,12 @@ def collect(
         ):
             ear.listen(seconds or math.inf, is_interrupted)
     elif found:
-        succeeded = _download_all(collection, found, erase)
+        succeeded = download_all(collection, found, erase, click.echo)
     elif not source:
         click.echo("No board is plugged in, so this is what was collected before.")
-    finished = finish(collection)
+    finished = finish(collection, job.collecting, job.results)
     for line in finished.lines:
         click.echo(line)
     if not succeeded or (truth and finished.placing.misfit):
         sys.exit(2)
     sys.exit(1 if finished.verdict.is_unusable else 0)
-
-
-def _download_all(collection: Collection, devices: Sequence[str], erase: bool) -> bool:
-    with Listener(collection, devices, say=lambda _: None) as listener:  # the download will say what is wrong
-        listener.stop_boards()
-    results = for_each([(device, device) for device in devices], partial(download, collection, erase))
-    for device, result in zip(devices, results, strict=True):
-        click.echo(f"{device}: NOT DONE. {result}" if isinstance(result, InputError) else str(result))
-    return not any(isinstance(result, InputError) for result in results)

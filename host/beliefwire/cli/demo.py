@@ -11,10 +11,10 @@ from beliefwire.data import recording_path
 from beliefwire.formats.model import save_model
 from beliefwire.formats.recording import load_tracking_recording
 from beliefwire.formats.runs.folder import repeatable_output
+from beliefwire.jobs import write_results
 from beliefwire.jobs.track.calibration.calibrate import calibrate
 from beliefwire.jobs.track.replay import replay
 from beliefwire.jobs.track.settings import DEFAULT_BITS
-from beliefwire.results.writing import write_results
 from beliefwire.runtimes import open_runtime
 from beliefwire.virtual.emulator.session import Conditions
 

@@ -12,6 +12,7 @@ from beliefwire.formats.runs.folder import repeatable_output
 from beliefwire.formats.runs.manifest import Origin
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.runs.verdict import load_verdict
+from beliefwire.jobs import job_of
 from beliefwire.results.export.files import FORMATS, export_files
 from beliefwire.results.export.share import share as write_shareable
 
@@ -36,13 +37,13 @@ def export(run: Path, formats: list[str], origin: Origin | None, share: bool, ou
     if share and (formats or origin):
         raise InputError("--share copies the run and hides its place, so it takes no --format or --origin.")
     with repeatable_output(out):
-        if share:
-            notes = write_shareable(run, out)
-        else:
-            opened = open_run(run)
-            notes = export_files(opened, formats, origin or opened.manifest.origin, out)
-            if faults := sum(len(log.faults) for log in opened.logs.values()):
-                notes.append(f"The logs have {faults:,} fault(s), which `beliefwire verify` lists.")
+        opened = open_run(run)
+        hooks = job_of(opened).results
+        notes = (
+            write_shareable(opened, hooks, out)
+            if share
+            else export_files(opened, hooks, formats, origin, out)
+        )
         if (verdict := load_verdict(run)) and not verdict.is_sound:
             notes.append(f"`collect` said of this run: {verdict.headline} Its report says why.")
     click.echo("\n".join([f"In {out}: {', '.join(sorted(path.name for path in out.iterdir()))}", *notes]))

@@ -7,8 +7,8 @@ import click
 
 from beliefwire.cli.options import port_option, trial_argument
 from beliefwire.deploy.flashing.batch import Batch
+from beliefwire.deploy.flashing.rounds import flash_boards, ports_to_flash
 from beliefwire.deploy.flashing.supplies import gather
-from beliefwire.deploy.flashing.switchboard import choose_ports
 from beliefwire.deploy.plan import check_limits
 from beliefwire.runtimes.cache import cache_root
 from beliefwire.trial import load_trial
@@ -53,26 +53,9 @@ def flash(
         gather(loaded, images, downloads, virtual=False)
         click.echo(f"All that this trial needs is in {downloads or cache_root()}.")
         return
-    # Both can refuse, and had better do so before a board is touched.
-    loaded.key()
-    loaded.roster.next_counter()
-    ports = choose_ports(devices)
-    if mote is not None and len(ports) > 1:
-        raise click.UsageError(f"--mote names one board, but there are {len(ports)}. Choose one with --port.")
-    replaced = loaded.roster.mac_of(loaded.mote(mote).name) if mote is not None else None
+    ports = ports_to_flash(loaded, devices, mote)
     supplies = gather(loaded, images, downloads, virtual=all(port.virtual for port in ports))
-    outcomes = Batch(loaded, ports, supplies, _ask, erase).flash(mote)
-
-    for line in [outcome.text() for outcome in outcomes] + loaded.setup.warnings:
-        click.echo(line)
-    names = loaded.roster.names()
-    if replaced and replaced not in names:
-        click.echo(
-            f"The board {replaced} was {mote} until now. Keep it switched off, or flash it as another."
-        )
-    if waiting := [each.name for each in loaded.motes if each.name not in names.values()]:
-        click.echo(f"Still without a board: {', '.join(waiting)}. Plug in the next, and run this again.")
-    sys.exit(max(outcome.exit_code for outcome in outcomes))
+    sys.exit(flash_boards(loaded, Batch(loaded, ports, supplies, _ask, erase), mote, click.echo))
 
 
 def _ask(holding: str) -> bool:

@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from beliefwire.cli.options import one_of, trial_argument
+from beliefwire.cli.options import job_option, one_of, trial_argument
 from beliefwire.formats.configuration.radios import RADIO_KINDS, USUAL_CHANNELS
 from beliefwire.formats.recording import MAX_MOTES
 from beliefwire.formats.trial.key import create_key, key_path
-from beliefwire.jobs.registry import JOBS
 from beliefwire.trial import create_trial, load_trial
 
 
@@ -21,7 +20,7 @@ from beliefwire.trial import create_trial, load_trial
 @click.option(
     "--anchors", type=click.IntRange(1, MAX_MOTES - 2), default=6, help="Beside a gateway and a beacon."
 )
-@click.option("--job", type=one_of(*JOBS), default="track")
+@job_option
 @click.option(
     "--bits", type=click.IntRange(1), help="The most that one message may take.  [default: the job's]"
 )

@@ -9,12 +9,11 @@ from pathlib import Path
 import click
 
 from beliefwire.cli.options import refuse_nan
-from beliefwire.control.live.finished import Finished
-from beliefwire.control.live.ongoing import Ongoing
 from beliefwire.control.live.server import serving
 from beliefwire.deploy.usb.signals import noticing_signals
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.trial.ledger import Ledger, console_folder
+from beliefwire.trial.showing import show_run, show_trial
 
 _LAST_LOOK_S = 1.2  # for the page to fetch which motes are done
 
@@ -35,14 +34,14 @@ def live(source: Path, port: str | None, http_port: int | None, seconds: float |
     if source.is_dir():
         if port:
             raise click.UsageError("A finished run needs no gateway, so leave out --port.")
-        with serving(Finished(open_run(source)), http_port or 0) as address, suppress(KeyboardInterrupt):
+        with serving(show_run(open_run(source)), http_port or 0) as address, suppress(KeyboardInterrupt):
             _announce(address)
             end_s = time.monotonic() + duration_s
             while time.monotonic() < end_s:
                 time.sleep(0.1)
         return
     with (
-        Ongoing(source, port, partial(click.echo, err=True)) as ongoing,
+        show_trial(source, port, partial(click.echo, err=True)) as ongoing,
         serving(ongoing, http_port or 0) as address,
         noticing_signals() as is_interrupted,
     ):

@@ -1,13 +1,11 @@
 """Options that several commands share."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
-from beliefwire.formats.configuration.radios import RADIO_KINDS
+from beliefwire.jobs.registry import BUILT_IN, USUAL_JOB, job_name
 from beliefwire.runtimes import RUNTIME_NAMES
 
 
@@ -38,6 +36,13 @@ truth_ahead_option = click.option(
     callback=refuse_nan,
     help="By how many seconds its clock is ahead.  [default: estimated]",
 )
+job_option = click.option(
+    "--job",
+    type=job_name,
+    default=USUAL_JOB,
+    metavar="NAME",
+    help=f"{', '.join(BUILT_IN)}, or one of your own.",
+)
 runtime_option = click.option(
     "--runtime",
     type=one_of(*RUNTIME_NAMES),
@@ -47,28 +52,3 @@ runtime_option = click.option(
 step_option = click.option(
     "--step-ms", type=click.IntRange(0, 10_000), default=0, help="The time that a step takes."
 )
-_CONDITION_OPTIONS = [
-    click.option(
-        "--radio", type=one_of(*RADIO_KINDS), default="espnow", help="LoRa is EU868 at SF7, 1% duty."
-    ),
-    click.option(
-        "--loss",
-        type=click.FloatRange(0, 1),
-        default=0.0,
-        callback=refuse_nan,
-        help="The chance that a mote misses a frame.",
-    ),
-    step_option,
-    click.option(
-        "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The same seed gives the same run."
-    ),
-    runtime_option,
-    click.option("--kernels", type=one_of("viper", "ulab"), help="[default: ulab where the runtime has it]"),
-]
-
-
-def condition_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The fields of `Conditions`, as options."""
-    for option in reversed(_CONDITION_OPTIONS):
-        command = option(command)
-    return command

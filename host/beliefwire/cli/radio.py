@@ -15,13 +15,15 @@ from beliefwire.control import Network, open_network
 from beliefwire.control.changes import Failures
 from beliefwire.control.courier import DEFAULT_TRIES
 from beliefwire.control.roll_call import Entry
-from beliefwire.control.survey import check_survey
 from beliefwire.errors import InputError
-from beliefwire.formats.trial.ledger import Ledger, check_name
-from beliefwire.formats.trial.measurement import load_measurement, save_measurement
+from beliefwire.formats.trial.ledger import check_name
 from beliefwire.formats.trial.trial import Trial
-from beliefwire.jobs.track.calibration.folders import adopt, latest_folder, new_folder, save_fit
-from beliefwire.jobs.track.calibration.site import fit_site
+from beliefwire.jobs.track.calibration.folders import (
+    adopt,
+    check_calibration,
+    fit_measurement,
+    keep_measurement,
+)
 from beliefwire.jobs.track.calibration.summary import print_site_summary
 from beliefwire.trial import load_trial
 
@@ -124,34 +126,30 @@ def calibrate(
     """
     if ahead_s is not None and not truth:
         raise click.UsageError("--truth-ahead goes with --truth.")
-    loaded = load_trial(trial)
-    failures: Failures = {}
-    check_survey(loaded, walk_s or 0)
     if walk_s and (truth or folder):
         raise InputError("--walk measures anew. Give --truth or --from in a second command, after the walk.")
-    if not no_push:
-        Ledger(trial).refuse_during_a_run()
-    if truth or folder:
-        folder = folder or latest_folder(loaded)
-    else:
+    loaded = load_trial(trial)
+    check_calibration(loaded, walk_s or 0, will_push=not no_push)
+    failures: Failures = {}
+    if not (truth or folder):
         with _open(loaded, port, tries) as network:
             measurement, failures = network.survey(walk_s or 0, _await_walker)
-        save_measurement(measurement, folder := new_folder(loaded))
+        folder = keep_measurement(loaded, measurement)
         click.echo(f"Saved {len(measurement.links)} + {len(measurement.walk)} readings in {folder}")
         _name(failures)
-        if walk_s:
-            click.echo("Copy the walk's track here, then run `beliefwire radio calibrate --truth FILE`.")
-            sys.exit(1 if failures else 0)
-    fit = fit_site(loaded, load_measurement(folder), truth, ahead_s)
-    print_site_summary(fit, plain_console())
-    model_path = save_fit(fit.model, folder)
-    click.echo(f"Wrote {model_path}")
-    if no_push:
-        sys.exit(1 if failures else 0)
-    loaded = adopt(loaded, model_path)
-    click.echo(f"{trial} now uses it. Should sending fail, `beliefwire radio configure` sends it again.")
-    with _open(loaded, port, tries) as network:
-        _conclude(network.configure(), "Every mote has the new model.")
+    if walk_s:
+        click.echo("Copy the walk's track here, then run `beliefwire radio calibrate --truth FILE`.")
+    else:
+        fit, model_path = fit_measurement(loaded, folder, truth, ahead_s)
+        print_site_summary(fit, plain_console())
+        click.echo(f"Wrote {model_path}")
+        if not no_push:
+            loaded = adopt(loaded, model_path)
+            click.echo(
+                f"{trial} now uses it. Should sending fail, `beliefwire radio configure` sends it again."
+            )
+            with _open(loaded, port, tries) as network:
+                _conclude(network.configure(), "Every mote has the new model.")
     sys.exit(1 if failures else 0)
 
 

@@ -1,8 +1,7 @@
 """`beliefwire sweep`."""
 
 import sys
-from contextlib import closing
-from itertools import product
+from functools import partial
 from pathlib import Path
 
 import click
@@ -13,16 +12,10 @@ from beliefwire.cli.options import one_of, recording_argument, runtime_option, s
 from beliefwire.cli.tables import print_table
 from beliefwire.errors import InputError
 from beliefwire.formats.configuration.radios import RADIO_KINDS
-from beliefwire.formats.recording import load_tracking_recording
-from beliefwire.jobs.track.collected import model_and_radio
-from beliefwire.jobs.track.limits import check_size
+from beliefwire.jobs.track.collected import open_walk
 from beliefwire.jobs.track.sweep.results import count_misfits, describe_misfits, write_results
-from beliefwire.jobs.track.sweep.store import Store
-from beliefwire.jobs.track.sweep.study import Case, Study
-from beliefwire.jobs.track.sweep.workers import on_cluster, on_cores
-from beliefwire.progress import with_progress
-
-MAX_REPLAYS = 10_000
+from beliefwire.jobs.track.sweep.running import list_cases, score_all
+from beliefwire.jobs.track.sweep.study import Study
 
 
 @click.command()
@@ -61,32 +54,12 @@ def sweep(
     """Replay RECORDING, or a collected run, into a curve of error against bits."""
     if cluster is not None and (jobs or not cluster.strip()):
         raise InputError("--cluster takes a scheduler's address, and no --jobs: the cluster decides that.")
-    if (count := len(methods) * len(losses) * len(budgets) * seeds) > MAX_REPLAYS:
-        raise InputError(f"That is {count:,} replays, and the limit for one sweep is {MAX_REPLAYS:,}.")
-    cases = [Case(*each) for each in product(methods, losses, budgets, range(seeds))]
-    study = _study(recording, model, radio, step_ms, runtime)
-    study.check(cases)
-    identity = study.identity()
-    store = Store(out, identity)
-    waiting = [case for case in cases if case not in store.scores]
-    click.echo(f"{count:,} replay(s), {count - len(waiting):,} of them done already.", err=True)
-    if waiting:
-        code = identity["code"]
-        work = on_cluster(study, waiting, code, cluster) if cluster else on_cores(study, waiting, code, jobs)
-        with closing(work):
-            for case, scores in with_progress(work, "Sweeping", len(waiting)):
-                store.add(case, scores)
-    scored = {case: store.scores[case] for case in cases}
+    say = partial(click.echo, err=True)
+    cases = list_cases(methods, losses, budgets, seeds)
+    study = Study(*open_walk(recording, model, radio, say), step_ms, runtime)
+    scored = score_all(study, cases, out, say, jobs, cluster)
     header, *rows = write_results(study, scored, out)
     print_table(header, rows)
     click.echo(f"Report: {out / 'report.html'}\n{describe_misfits(scored)}")
-    if count_misfits(scored) == count:  # so the cause is no budget or loss
+    if count_misfits(scored) == len(cases):  # so the cause is no budget or loss
         sys.exit(1)
-
-
-def _study(folder: Path, path: Path | None, kind: str | None, step_ms: int, runtime: str | None) -> Study:
-    recording = load_tracking_recording(folder)
-    check_size(recording)
-    model, radio, words = model_and_radio(recording, path, kind)
-    click.echo(words, err=True)
-    return Study(recording, model, radio, step_ms, runtime)

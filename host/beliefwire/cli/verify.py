@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from beliefwire import jobs
 from beliefwire.cli.options import run_argument, runtime_option
-from beliefwire.results import verification
 
 
 @click.command()
@@ -19,7 +19,7 @@ def verify(run: Path, runtime: str | None) -> None:
 
 def show_verdict(run: Path, runtime: str | None) -> None:
     """Ends the command with exit code 1 if a check fails, or the readings do not fit the results."""
-    verdict = verification.verify(run, runtime)
+    verdict = jobs.verify(run, runtime)
     click.echo(str(verdict))
     if not verdict.passed or verdict.is_misfit:
         sys.exit(1)

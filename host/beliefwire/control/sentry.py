@@ -12,7 +12,7 @@ from bw_shared.control.protocol import REPORT, STOPPED
 
 _CALLS_PER_DUTY = 10  # they take at most this part of the gateway's duty cycle
 _LEAST_PAUSE_S = 1.0
-_QUIET_GAPS = 0.3  # of the gap between reports, for a tracking mote that the gateway hears itself
+_QUIET_GAPS = 0.3  # of the gap between reports, for a talkative mote that the gateway hears itself
 _LATE_GAPS = 1.1
 
 
@@ -60,8 +60,8 @@ class Sentry:
             or now_s - (contact.status_utc_s or 0) > _LATE_GAPS * self._gap_s
         ):
             return True
-        is_tracking = self._courier.trial.job == "track" and contact.status.run_tag != STOPPED
-        return is_tracking and contact.heard > 0 and now_s - (contact.utc_s or 0) > quiet_s
+        is_talking = self._courier.trial.hooks.is_talkative and contact.status.run_tag != STOPPED
+        return is_talking and contact.heard > 0 and now_s - (contact.utc_s or 0) > quiet_s
 
 
 def _is_in_doubt(contact: Contact) -> bool:

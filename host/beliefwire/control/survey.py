@@ -29,7 +29,7 @@ _LEAD_GAPS = 2  # from the command to the first probe
 
 def check_survey(trial: Trial, walk_s: float) -> None:
     anchors = [mote for mote in trial.motes if mote.role == "anchor"]
-    if trial.job != "track" or any((mote.sensor or {}).get("kind") != "beacon_rssi" for mote in anchors):
+    if any((mote.sensor or {}).get("kind") != "beacon_rssi" for mote in anchors):
         raise InputError(
             "This calibrates tracking by signal strength. For ranges, use `beliefwire calibrate` on a run."
         )

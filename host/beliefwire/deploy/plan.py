@@ -6,7 +6,7 @@ from beliefwire.errors import InputError
 from beliefwire.formats.configuration.radios import describe_radio, lacks_japans_plan
 from beliefwire.formats.trial.parts import Mote, Traffic, record_bytes
 from beliefwire.formats.trial.trial import Trial
-from beliefwire.jobs.registry import JOBS
+from beliefwire.runtimes.own_code import own_code
 from bw_shared.airtime import airtime_us, period_ms
 from bw_shared.frames import HEADER_BYTES
 from bw_shared.regions import REGIONS
@@ -46,7 +46,8 @@ class Plan:
 
 
 def check_limits(trial: Trial) -> None:
-    """Loading a trial has checked its channel, power and longest frame. This checks its place and rate."""
+    """Loading a trial has checked its channel, power and longest frame. This checks the rest."""
+    own_code()  # so that `plan` finds a fault in an extension, and not the board
     radio, beacon_ms = trial.radio, trial.file.beacon_ms
     if trial.origin and lacks_japans_plan(radio, *trial.origin):
         raise InputError(
@@ -83,7 +84,7 @@ def make_plan(trial: Trial) -> Plan:
 def estimate(trial: Trial) -> Plan:
     anchors = [mote for mote in trial.motes if mote.role == "anchor"]
     all_per_s = sum(readings_per_s(trial, mote) for mote in anchors)
-    traffic = JOBS[trial.job].traffic(trial.section, trial.file, trial.radio, len(anchors), all_per_s)
+    traffic = trial.hooks.traffic(trial.section, trial.file, trial.radio, len(anchors), all_per_s)
     motes = [_estimate(trial, mote, traffic, len(anchors)) for mote in trial.motes]
     hours = trial.file.hours
     warnings = list(trial.setup.warnings)

@@ -1,19 +1,26 @@
 """Writes a run's tables, summary and report from its logs."""
 
-from dataclasses import dataclass, replace
-from importlib import import_module
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from beliefwire.errors import InputError
-from beliefwire.formats.runs.run import Run, open_run
+from beliefwire.formats.runs.run import Run
+from beliefwire.results.export.contents import Contents
 from beliefwire.results.fit import Fit
+from beliefwire.results.outcome import JobOutcome
+from beliefwire.results.report.page import Section, write_report
+from beliefwire.results.report.plots import styled
 
-# The host package for each job. Its `results.write(run)` returns `Results`.
-JOB_PACKAGES = {
-    "track": "beliefwire.jobs.track",
-    "codebook": "beliefwire.jobs.codebook",
-    "field": "beliefwire.jobs.field",
-}
+Outcome = TypeVar("Outcome", bound=JobOutcome)
+
+
+@dataclass(frozen=True)
+class Report:
+    facts: dict[str, str]
+    """The headline figures, by label."""
+    sections: list[Section]
+    notes: Sequence[str] = ()
+    """For the terminal, after the facts."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +37,21 @@ class Results:
         return f"{self.text}\n{self.fit}" if self.fit else self.text
 
 
-def job_package(run: Run) -> str:
-    if run.manifest.job not in JOB_PACKAGES:
-        raise InputError(f"{run.folder}: this release knows no job called {run.manifest.job!r}")
-    return JOB_PACKAGES[run.manifest.job]
+@dataclass(frozen=True)
+class ResultHooks(Generic[Outcome]):
+    read_outcome: Callable[[Run], Outcome]
+    """Raises InputError if the logs hold no result."""
+    report: Callable[[Outcome], Report]
+    contents: Callable[[Outcome], Contents]
+    """For `export`."""
 
-
-def write_results(folder: Path) -> Results:
-    return write_run_results(open_run(folder))
-
-
-def write_run_results(run: Run) -> Results:
-    results: Results = import_module(f"{job_package(run)}.results").write(run)
-    return replace(results, text=f"{results.text}\nReport: {run.folder / 'report.html'}")
+    def write(self, run: Run) -> Results:
+        outcome = self.read_outcome(run)
+        outcome.save(run.folder)
+        with styled():
+            report = self.report(outcome)
+            write_report(run, report.facts, report.sections)
+        facts = [f"{label}: {value}" for label, value in report.facts.items()]
+        return Results(
+            "\n".join([*facts, *report.notes, f"Report: {run.folder / 'report.html'}"]), outcome.fit
+        )

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from beliefwire import extensions
 from beliefwire.runtimes.builds import cached_build
 from beliefwire.runtimes.linker import link
 from beliefwire.runtimes.linker.compiler import CompileError as CompileError
 from beliefwire.runtimes.linker.compiler import compile_mpy
+from beliefwire.runtimes.own_code import own_code
 
 MOTE_PACKAGES = ("bw_shared", "bw_firmware")
 
@@ -59,14 +59,14 @@ def mote_code() -> dict[str, str]:
 
 
 def code_digest() -> str:
-    """Of all that decides a job's bytes: `bw_shared`, with the user's motion models."""
+    """Of all that decides a job's bytes: `bw_shared`, with the user's motion models and jobs."""
     shared = [f"{name}\0{text}" for name, text in _as_written().items() if name.startswith("bw_shared.")]
     return hashlib.sha256("\0".join(sorted(shared)).encode()).hexdigest()[:_DIGEST_LETTERS]
 
 
 def _as_written() -> dict[str, str]:
     built_in = {module: source.read_text(encoding="utf-8") for module, source in mote_sources()}
-    return built_in | extensions.mote_code()
+    return built_in | own_code()
 
 
 def stage_bundle(folder: Path, build: Build, guests: Mapping[str, str] | None = None) -> list[Path]:

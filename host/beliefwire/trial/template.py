@@ -16,8 +16,9 @@ from beliefwire.formats.toml import check
 from beliefwire.formats.trial.key import create_key
 from beliefwire.formats.trial.roster import roster_path
 from beliefwire.formats.trial.trial import Trial, resolve
-from beliefwire.jobs.registry import JOBS, TRIAL_SCHEMA
+from beliefwire.jobs.registry import USUAL_JOB, find_job
 from beliefwire.storage import write_durably
+from beliefwire.trial.loading import trial_schema
 from bw_shared.airtime import period_ms
 from bw_shared.frames import HEADER_BYTES
 
@@ -32,7 +33,7 @@ def create_trial(
     region: str | None = None,
     anchors: int = 6,
     bits: int | None = None,
-    job: str = "track",
+    job: str = USUAL_JOB,
     kernels: str = "auto",
 ) -> None:
     """A gateway, some unplaced anchors, and a beacon if they listen for one. Nothing is ever overwritten."""
@@ -50,7 +51,8 @@ def create_trial(
     environment.filters["toml"] = lambda text: tomlkit.string(text).as_string()
     template = environment.get_template("trial.toml.jinja")
     analogue_pins = find_board(board, path.parent).free_analogue_pins()
-    job_tables = environment.from_string(JOBS[job].template).render(bits=bits, analogue_pins=analogue_pins)
+    hooks = find_job(job).trial
+    job_tables = environment.from_string(hooks.template).render(bits=bits, analogue_pins=analogue_pins)
     has_beacon = tomllib.loads(job_tables)["sensor"]["kind"] == "beacon_rssi"
     motes = [(role, role) for role in (["gateway", "beacon"] if has_beacon else ["gateway"])]
     motes += [(f"a{n + 1}", "anchor") for n in range(anchors)]
@@ -71,7 +73,7 @@ def create_trial(
     choices |= {"beacon_ms": 1000, "hours": _USUAL_HOURS}
 
     def draft() -> Trial:
-        return resolve(check(tomllib.loads(template.render(choices)), TRIAL_SCHEMA, str(path)), path)
+        return resolve(check(tomllib.loads(template.render(choices)), trial_schema(), str(path)), path, hooks)
 
     choices["beacon_ms"] = 1000 * math.ceil(period_ms(draft().radio, HEADER_BYTES) / 1000)
     logged_hours = min(each.log_hours for each in estimate(draft()).motes if each.mote.role == "anchor")

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs import verify
 from beliefwire.rehearsal.day import command
 from beliefwire.rehearsal.timing import clock_error_s
-from beliefwire.results.verification import verify
 from beliefwire.trial import load_trial
 from beliefwire.virtual.bench import open_bench
 from beliefwire.virtual.spec import BoardSpec, Route

@@ -6,7 +6,6 @@ import re
 import numpy as np
 import pytest
 
-from beliefwire.control.live.finished import Finished
 from beliefwire.formats.recording import load_tracking_recording
 from beliefwire.formats.runs.logs import merge_copies
 from beliefwire.formats.runs.run import open_run
@@ -14,6 +13,7 @@ from beliefwire.rehearsal.comparison import judge_errors
 from beliefwire.rehearsal.day import StepError, command
 from beliefwire.rehearsal.trials import copy_trial
 from beliefwire.trial import create_trial, load_trial
+from beliefwire.trial.showing import show_run
 from support.trials import beliefwire
 
 pytestmark = pytest.mark.usefixtures("micropython")
@@ -62,7 +62,7 @@ def test_live_keeps_what_the_gateway_printed_before_and_after_the_laptops_sleep(
     before, during, after = np.histogram(times_s - walk_s[0], [0, 5, 11, 15, 24, 36])[0][::2]
     assert before > 3 and during == 0 and after > 8
 
-    picture = Finished(run).picture(walk_s[0] + 13)
+    picture = show_run(run).picture(walk_s[0] + 13)
     assert picture["motes"][1]["silent_s"] < 8 and picture["motes"][1]["battery_mv"] > 4000  # from its flash
 
 

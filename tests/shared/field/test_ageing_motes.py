@@ -5,8 +5,8 @@ import pytest
 
 from beliefwire.formats.configuration.features import run_features
 from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs import verify
 from beliefwire.jobs.field.outcome import read_outcome
-from beliefwire.results.verification import verify
 from support.field_sites import live, site, write_tables
 from support.trials import make_trial
 

@@ -1,29 +1,23 @@
 """A finished run, as the page would have shown it at any moment."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from dataclasses import replace
-from operator import attrgetter
 
 import numpy as np
 
-from beliefwire.control.live.picture import TRAIL_S, Data, Held, belief_picture, fit_picture, mote_row
+from beliefwire.control.live.hooks import LiveHooks
+from beliefwire.control.live.picture import Data, mote_row
 from beliefwire.control.watch import Contact, Watch
 from beliefwire.errors import InputError
 from beliefwire.formats.runs.run import Run
 from beliefwire.formats.runs.truth import load_truth
-from beliefwire.jobs.track.fit.of_run import judge_run
-from beliefwire.jobs.track.steps import leading_messages, sent_messages
-from beliefwire.reference.widening import Widening
 
-_TIME = attrgetter("time_s")
 _SLIDER_ROUNDING_S = 0.001
 
 
 class Finished:
-    """The beliefs are those that the motes logged, whether or not a gateway heard them."""
-
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, hooks: LiveHooks) -> None:
         work = run.entries("reading", "step")
         if not work:
             raise InputError(f"{run.folder} holds no readings yet. Collect the anchors' logs first.")
@@ -31,31 +25,24 @@ class Finished:
         self._filled_s = {entry.mote.number: entry.time_s for entry in reversed(run.entries("log_full"))}
         self._span_s = work[0].time_s, work[-1].time_s
         self._truth = load_truth(run.folder)
-        messages = sent_messages(run) if run.manifest.job == "track" else []
-        leading = leading_messages(messages)
-        self._fit = fit_picture(judge_run(run, leading)) if run.manifest.job == "track" else None
-        self._track = [
-            Held(each.time_s, each.belief, tuple(each.bounds), Widening.of(each.entry.config["track"]))
-            for each in leading
-        ]
+        self._playback = hooks.finished(run)
         self._contacts: dict[int, list[Contact]] = {mote.number: [] for mote in run.manifest.motes}
         if not self._follow_gateway(run):
-            for message in messages:
-                self._contacts[message.entry.mote.number].append(Contact(message.time_s))
+            for entry in self._playback.sent:
+                self._contacts[entry.mote.number].append(Contact(entry.time_s))
 
     def picture(self, time_s: float | None) -> Data:
         """By default, at the first belief."""
         if time_s is None:
-            time_s = self._track[0].time_s + _SLIDER_ROUNDING_S if self._track else self._span_s[0]
+            first_s = self._playback.first_s
+            time_s = self._span_s[0] if first_s is None else first_s + _SLIDER_ROUNDING_S
         now_s = float(np.clip(time_s, *self._span_s))
-        end = bisect_right(self._track, now_s, key=_TIME)
-        start = bisect_left(self._track, self._track[end - 1].time_s - TRAIL_S, key=_TIME) if end else 0
         is_known = self._truth is not None and self._truth.covers(now_s)
         return {
             "title": self._manifest.title,
             "state": f"Finished run ({self._manifest.source})",
             "is_amiss": False,
-            "fit": self._fit,
+            "fit": self._playback.fit,
             "time_s": now_s,
             "span_s": self._span_s,
             "motes": [
@@ -69,7 +56,7 @@ class Finished:
                 )
                 for mote in self._manifest.motes
             ],
-            "belief": belief_picture(self._track[start:end], now_s),
+            "belief": self._playback.belief_at(now_s),
             "truth_m": self._truth.at(now_s)[:2].tolist() if self._truth and is_known else None,
             "alerts": [],
         }

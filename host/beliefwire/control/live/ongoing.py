@@ -5,13 +5,13 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Self
 
 from beliefwire.control import open_network
 from beliefwire.control.courier import SILENT, UNPLUGGED
 from beliefwire.control.health import Claim, Health
-from beliefwire.control.live.picture import TRAIL_S, Data, Held, belief_picture, mote_row, overheard_fit
+from beliefwire.control.live.hooks import LiveHooks, Overheard
+from beliefwire.control.live.picture import Data, mote_row
 from beliefwire.control.live.standing import Report, Standing
 from beliefwire.control.messages import Status
 from beliefwire.deploy.usb.clock import HostClock, host_clock, using_clock
@@ -19,14 +19,7 @@ from beliefwire.errors import InputError
 from beliefwire.formats.trial.ledger import Ledger, check_name
 from beliefwire.formats.trial.snapshot import MoteSetup, Setup
 from beliefwire.formats.trial.trial import Trial
-from beliefwire.jobs.track.fit.evidence import Site
-from beliefwire.jobs.track.records import float_leader
-from beliefwire.jobs.track.settings import Box
-from beliefwire.jobs.track.steps import held_in_turn
-from beliefwire.reference.widening import Widening
-from beliefwire.trial import load_trial
 from bw_shared.control.protocol import STOPPED, settings_digest
-from bw_shared.track.belief import parse_belief
 
 _COMMANDS = {"start": "Start", "stop": "Stop", "rollcall": "Roll call"}
 _BUSY = {"start": "Starting…", "stop": "Stopping…", "rollcall": "Calling the roll…"}
@@ -55,8 +48,16 @@ class _EndingClock:
 class Ongoing:
     """`watch` holds the gateway's port in one thread. Any other may call `picture` and `order`."""
 
-    def __init__(self, path: Path, device: str | None, say: Callable[[str], None]) -> None:
-        self._path = path
+    def __init__(
+        self,
+        load_trial: Callable[[], Trial],
+        hooks_of: Callable[[str], LiveHooks],
+        device: str | None,
+        say: Callable[[str], None],
+    ) -> None:
+        """`hooks_of` takes a job's name, which an edit of the trial file may change."""
+        self._load_trial = load_trial
+        self._hooks_of = hooks_of
         self._device = device
         self._say = say
         self._clock = _EndingClock(host_clock())
@@ -120,18 +121,20 @@ class Ongoing:
         senders = {
             mote.number: mote
             for mote in setup.motes
-            if mote.config["job"] == "track"
+            if mote.config["job"] == setup.job
             and mote.number in contacts
             and _may_have(mote, contacts[mote.number].status)
         }
-        track = self._track(setup, senders)
+        beliefs = self._network.watch.beliefs.copy()  # in one step, as the other thread appends
+        frames = [each for each in beliefs if each[0] >= self._started_s]
         ended = "Stopped" if health.wanted_run_tag() == STOPPED else "No gateway" if blindness else ""
+        belief, fit = self._hooks_of(setup.job).ongoing(Overheard(setup, senders, frames, now_s, ended))
         state, is_amiss = ("Unknown, without the gateway", True) if blindness else standing.headline(run)
         return {
             "title": setup.title,
             "state": state,
             "is_amiss": is_amiss,
-            "fit": overheard_fit(_site(setup, senders), track) if track else None,
+            "fit": fit,
             "run": run,
             "time_s": now_s,
             "motes": [
@@ -145,7 +148,7 @@ class Ongoing:
                 )
                 for mote in trial.motes
             ],
-            "belief": belief_picture(track, now_s, ended),
+            "belief": belief,
             "alerts": [*([] if going else trial.setup.warnings), *filter(None, [blindness])],
             "command": standing.verdict(blindness),
         }
@@ -157,26 +160,9 @@ class Ongoing:
         heard_s = max(self._opened_s, *(each.utc_s or 0 for each in self._network.watch.contacts.values()))
         return SILENT if now_s - heard_s > _GATEWAY_SILENCE_S else ""
 
-    def _track(self, setup: Setup, senders: dict[int, MoteSetup]) -> list[Held]:
-        frames = self._network.watch.beliefs.copy()  # in one step, as the other thread appends
-        if not (frames and senders):
-            return []
-        config = next(iter(senders.values())).config
-        box = Box(setup.job_settings["box_centre_m"], config["track"]["box_bits"])
-        bounds = tuple(box.bounds(float_leader(config["track"]).motion.dimensions))
-        offers = [
-            (time_s, belief, config)
-            for time_s, frame in frames
-            if time_s >= max(frames[-1][0] - TRAIL_S, self._started_s)
-            and (belief := parse_belief(frame))
-            and belief.sender in senders
-        ]
-        held = [offers[index] for index in held_in_turn(offers)]
-        return [Held(time_s, belief, bounds, Widening.of(config["track"])) for time_s, belief, _ in held]
-
     def _open(self) -> None:
         """Each command goes by the trial file as it then stands, as `radio` would."""
-        trial = load_trial(self._path)
+        trial = self._load_trial()
         setup = Setup.of(trial, virtual=False)
         if self._is_open and (setup, trial.file.hours) == (self._setup, self._trial.file.hours):
             return
@@ -192,7 +178,7 @@ class Ongoing:
 
     def _read_ledger(self) -> None:
         """A run is judged by the settings that it began with."""
-        going, watch = Ledger(self._path).going(), self._network.watch
+        going, watch = Ledger(self._trial.path).going(), self._network.watch
         configs = {mote.number: mote.config for mote in going.setup.motes} if going else None
         # In one step, as other threads read it.
         self._view = self._trial, watch.contacts, Health(self._trial, watch, going, configs), going
@@ -229,11 +215,6 @@ class Ongoing:
             self._order, self._report = None, replace(report, command=command, utc_s=self._clock.utc_s())
         said = report.failing(report.failures)
         self._say("\n".join([*said.lines, said.headline]))
-
-
-def _site(setup: Setup, senders: dict[int, MoteSetup]) -> Site:
-    settings = {mote.name: mote.config["track"] for mote in senders.values()}
-    return Site.of(settings, setup.job_settings["box_centre_m"])
 
 
 def _notes(error: BaseException) -> tuple[str, ...]:

@@ -1,13 +1,14 @@
 """Turns whatever a collection holds so far into a run. It can be done again at any time."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from beliefwire.deploy.collecting.account import describe
 from beliefwire.deploy.collecting.clocks import Alignment, align
 from beliefwire.deploy.collecting.collection import Collection
+from beliefwire.deploy.collecting.hooks import CollectingHooks, Placing
 from beliefwire.deploy.collecting.recording import write_recording
 from beliefwire.deploy.collecting.sorting import Sorted, sort_logs
-from beliefwire.deploy.collecting.truth import Placing, place_path
 from beliefwire.deploy.collecting.verdict import judge
 from beliefwire.deploy.usb.clock import host_clock
 from beliefwire.errors import InputError
@@ -17,7 +18,7 @@ from beliefwire.formats.runs.outside import Copies, edited, for_results
 from beliefwire.formats.runs.run import Run
 from beliefwire.formats.runs.verdict import Verdict, save_verdict
 from beliefwire.results.report.page import show_verdict
-from beliefwire.results.writing import write_run_results
+from beliefwire.results.writing import ResultHooks
 from beliefwire.storage import write_durably
 
 _SUFFIXES = ("log", "flash.log")
@@ -31,20 +32,20 @@ class Finished:
     verdict: Verdict
 
 
-def finish(collection: Collection) -> Finished:
+def finish(collection: Collection, hooks: CollectingHooks, results: ResultHooks[Any]) -> Finished:
     with collection.lock():
         found = sort_logs(collection)
         whole, copies, alignment = _merge(collection, found)
         run, copies = edited(whole, copies, for_results)
         _write_run(collection, run, copies)
-        placing, no_results = place_path(collection, run), None
+        placing, no_results = hooks.place_truth(collection, run), None
         lines = [*describe(collection, run, found, alignment), *placing.lines]
         account = list(lines)
         try:
-            lines += str(write_run_results(run)).splitlines()
+            lines += str(results.write(run)).splitlines()
         except InputError as error:
             no_results = str(error)
-        verdict = judge(collection, run, whole, alignment, placing, no_results)
+        verdict = judge(collection, hooks, run, whole, alignment, placing, no_results)
         save_verdict(verdict, run.folder)
         show_verdict(run, verdict, account, has_results=not no_results)
     return Finished([*lines, *verdict.remarks(), verdict.headline], placing, verdict)

@@ -32,7 +32,7 @@ class JobSetup:
     settings: dict[int, dict[str, Any]]
     """The job's table, by mote number. Empty while the job waits for positions."""
     run_settings: dict[str, Any]
-    """For a run's manifest."""
+    """For a run's manifest. `features` must name any that are measured, and `box_centre_m` is any place."""
     warnings: list[str]
 
 
@@ -45,7 +45,9 @@ class Traffic:
 
 
 @dataclass(frozen=True)
-class Job(Generic[JobSection]):
+class TrialHooks(Generic[JobSection]):
+    """What a job gives to `init`, `plan` and every command that reads a trial file."""
+
     section: type[JobSection]
     """The job's table in the trial file."""
     set_up: Callable[[JobSection, TrialFile, list[Mote], Path], JobSetup]
@@ -55,6 +57,8 @@ class Job(Generic[JobSection]):
     template: str
     """What `init` writes for [sensor] and the job's table. It is Jinja, given `bits` (--bits or None)
     and the board's free `analogue_pins`."""
+    is_talkative: bool = False
+    """Whether every anchor sends often during a run, so that one that falls quiet is worth a call."""
 
 
 def record_bytes(record: list[Any]) -> int:

@@ -125,7 +125,7 @@ class MoteSection(_Place):
 
 
 class TrialFile(Section):
-    """All but the jobs' own tables, which jobs.py adds."""
+    """All but the jobs' own tables, which `beliefwire.trial` adds."""
 
     version: VersionOne
     job: str

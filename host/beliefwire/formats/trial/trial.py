@@ -10,13 +10,12 @@ from beliefwire.formats.configuration import mote_config
 from beliefwire.formats.configuration.radios import board_radio
 from beliefwire.formats.gpx import Degrees
 from beliefwire.formats.names import plain_spelling
-from beliefwire.formats.toml import Section, check, read_toml
+from beliefwire.formats.toml import Section, check
 from beliefwire.formats.trial.key import load_key
-from beliefwire.formats.trial.parts import JobSetup, Mote
+from beliefwire.formats.trial.parts import JobSetup, Mote, TrialHooks
 from beliefwire.formats.trial.roster import Roster
 from beliefwire.formats.trial.schema import MoteSection, TrialFile
 from beliefwire.formats.trial.survey import survey
-from beliefwire.jobs.registry import JOBS, TRIAL_SCHEMA
 
 _MOST_SX1276_DBM = 17  # above it, the driver writes a wrong power field
 
@@ -25,6 +24,7 @@ _MOST_SX1276_DBM = 17  # above it, the driver writes a wrong power field
 class Trial:
     path: Path
     file: TrialFile
+    hooks: TrialHooks[Any]
     section: Section
     """The job's table."""
     motes: list[Mote]
@@ -74,15 +74,9 @@ class Trial:
         }
 
 
-def load_trial(path: Path) -> Trial:
-    if not path.is_file():
-        raise InputError(f"There is no trial file {path}. `beliefwire init` writes one.")
-    return resolve(read_toml(path, TRIAL_SCHEMA), path)
-
-
-def resolve(file: TrialFile, path: Path) -> Trial:
-    folder, job = path.parent, JOBS[file.job]
-    section = getattr(file, file.job) or check({}, job.section, f"{path}, [{file.job}]")
+def resolve(file: TrialFile, path: Path, hooks: TrialHooks[Any]) -> Trial:
+    folder = path.parent
+    section = getattr(file, file.job) or check({}, hooks.section, f"{path}, [{file.job}]")
     try:
         boards = {name: find_board(name, folder) for name in {m.board or file.board for m in file.motes}}
         site = survey(file.motes, file.site, file.region, folder)
@@ -95,11 +89,11 @@ def resolve(file: TrialFile, path: Path) -> Trial:
             position_m = site.positions_m.get(entry.name)
             motes.append(Mote(entry.number, entry.name, entry.role, board, sensor, position_m))
         _check_power(file, motes)
-        setup = job.set_up(section, file, [mote for mote in motes if mote.role == "anchor"], folder)
+        setup = hooks.set_up(section, file, [mote for mote in motes if mote.role == "anchor"], folder)
         radio = board_radio(file.radio, file.region, setup.frame_bytes)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return Trial(path, file, section, motes, radio, setup, site.origin)
+    return Trial(path, file, hooks, section, motes, radio, setup, site.origin)
 
 
 def _check_power(file: TrialFile, motes: list[Mote]) -> None:

@@ -16,6 +16,7 @@ from beliefwire.jobs.codebook.records import is_taken
 from beliefwire.jobs.codebook.reports import read_batches
 from beliefwire.jobs.codebook.rounds import Version, read_shares, read_versions
 from beliefwire.reference.codebook.fit import distances
+from beliefwire.results.outcome import JobOutcome, Tables
 from beliefwire.wording import listed
 from bw_shared.frames import HEADER_BYTES
 
@@ -28,7 +29,7 @@ class NoCodebookError(InputError):
     pass
 
 
-class Outcome:
+class Outcome(JobOutcome):
     """`final` is the codebook that most motes held at the end; among equals, the one learned from most."""
 
     def __init__(self, run: Run) -> None:
@@ -171,8 +172,7 @@ class Outcome:
             "warnings": self.warnings(),
         }
 
-    def tables(self) -> dict[str, list[list[str]]]:
-        """Each file's header, then its rows."""
+    def tables(self) -> Tables:
         names = [feature.name for feature in self.features]
         cells = {
             version.name: [[f"{value:.15g}" for value in row] for row in self.codewords(version)]

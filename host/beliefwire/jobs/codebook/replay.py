@@ -1,5 +1,6 @@
 """Feeds a recording to emulated motes that learn a codebook."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,14 @@ from beliefwire.errors import InputError
 from beliefwire.formats.configuration.fault_codes import code_counts, codes_among, has_code
 from beliefwire.formats.configuration.features import MOST_FEATURES, Feature, bulk_span, to_counts
 from beliefwire.formats.configuration.radios import emulated_radio
-from beliefwire.formats.recording import Recording
+from beliefwire.formats.recording import Recording, load_recording
 from beliefwire.formats.runs.manifest import save_manifest
-from beliefwire.jobs.codebook.settings import Choices
-from beliefwire.progress import with_progress, with_spinner
+from beliefwire.formats.toml import check
+from beliefwire.jobs.codebook.settings import AT_THE_END_S, Choices
+from beliefwire.jobs.replaying import ReplayHooks, Request, feed
+from beliefwire.progress import with_spinner
 from beliefwire.virtual.air import Transmission
-from beliefwire.virtual.emulator.links import Links, reach_along
+from beliefwire.virtual.emulator.links import Links, connecting_range_m, reach_along
 from beliefwire.virtual.emulator.network import Network
 from beliefwire.virtual.emulator.session import Conditions, Session
 from bw_shared.codebook.pace import patience_ms, turn_ms
@@ -39,12 +42,8 @@ def replay(
     if len({feature.decimals for feature in features}) > 1:
         table["scale"] = "each"  # counts in different steps cannot be compared
     reach = None if links is None else reach_along(links)
-    counts = to_counts(features, recording.values)
-    readings = zip(times_s, recording.mote_indices.tolist(), counts, strict=True)
     with session.running("codebook", [table] * mote_count, folder, reach) as network:
-        for time_s, index, values in with_progress(readings, "Replaying", len(counts)):
-            network.run_until(session.time_us(time_s))
-            network.sense(index + 1, values.tolist())
+        feed(session, network, recording, to_counts(features, recording.values))
         with with_spinner("Learning"):
             settle(network, {"radio": radio, "codebook": table})
     save_manifest(
@@ -87,3 +86,19 @@ def _sensors(recording: Recording, is_usable: NDArray[np.bool_], scale: str) -> 
         Feature.resolving(name, column, float(spans.max() if alike else span))
         for name, column, span in zip(names, columns, spans, strict=True)
     ]
+
+
+def _write_run(request: Request, **given: Any) -> None:
+    """`given` has keys of `Choices`. By default the motes learn at the recording's end."""
+    if given.get("method") != "dkl" and (idle := given.keys() & {"kernel", "width", "batch", "threshold"}):
+        raise InputError(f"--{min(idle)} is for --method dkl only.")
+    recording = load_recording(request.recording)
+    choices = check({"learn_s": AT_THE_END_S} | given, Choices, "the options")
+    conditions = request.conditions
+    if conditions.range_m is None and recording.mote_positions_m is not None:
+        conditions = replace(conditions, range_m=connecting_range_m(recording.mote_positions_m))
+        request.say(f"No --range-m, so motes hear each other within {conditions.range_m:.4g} m.")
+    replay(recording, choices, conditions, request.out)
+
+
+HOOKS = ReplayHooks(_write_run)

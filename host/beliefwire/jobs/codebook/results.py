@@ -1,16 +1,15 @@
-"""Writes a codebook run's tables, summary and report."""
+"""A codebook run's report, and what it has to export."""
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
-from beliefwire.formats.runs.folder import write_summary, write_tables
-from beliefwire.formats.runs.run import Run
 from beliefwire.formats.runs.traffic import forwarding
 from beliefwire.jobs.codebook import figures
 from beliefwire.jobs.codebook.outcome import RAW_VALUE_BITS, Outcome
-from beliefwire.results.report.page import Section, headline, write_report
-from beliefwire.results.report.plots import styled
-from beliefwire.results.writing import Results
+from beliefwire.results.export.contents import Contents, Figures
+from beliefwire.results.report.page import Section
+from beliefwire.results.writing import Report, ResultHooks
 
 _NO_REPORTS = (
     "No reading came after the codebook, so none was sent as an index. "
@@ -18,9 +17,8 @@ _NO_REPORTS = (
 )
 
 
-def write(run: Run) -> Results:
-    outcome = Outcome(run)
-    summary = write_data(outcome)
+def _report(outcome: Outcome) -> Report:
+    summary = outcome.summary()
     facts = {
         "Codewords": str(summary["codewords"]),
         "Motes agreed": f"{summary['motes_agreed']} of {summary['motes']}",
@@ -31,19 +29,9 @@ def write(run: Run) -> Results:
         facts["Mean distance (z-scores)"] = f"{outcome.mean_distance_z:.3f}"
     if outcome.decoding_error_z is not None:
         facts["Decoding error (z-scores)"] = f"{outcome.decoding_error_z:.3f}"
-    with styled():
-        sections = [Section("Note", warning) for warning in outcome.warnings()]
-        sections += [_codewords(outcome), _decoded(outcome), _traffic(outcome), _motes(outcome)]
-        write_report(run, facts, sections)
-    return Results(headline(facts, outcome.warnings() + ([] if outcome.batches else [_NO_REPORTS])))
-
-
-def write_data(outcome: Outcome) -> dict[str, object]:
-    """All but the report. Returns the summary."""
-    write_tables(outcome.run.folder, outcome.tables())
-    summary = outcome.summary()
-    write_summary(outcome.run.folder, summary)
-    return summary
+    sections = [Section("Note", warning) for warning in outcome.warnings()]
+    sections += [_codewords(outcome), _decoded(outcome), _traffic(outcome), _motes(outcome)]
+    return Report(facts, sections, outcome.warnings() + ([] if outcome.batches else [_NO_REPORTS]))
 
 
 def _codewords(outcome: Outcome) -> Section:
@@ -94,3 +82,15 @@ def _motes(outcome: Outcome) -> Section:
         parent_name = "(root)" if parent == 0 else outcome.learners.get(parent or 0, "")
         rows.append((name, parent_name, held.label if held else "none"))
     return Section("Motes", "Motes that name the same codebook hold the same bytes.", table=rows)
+
+
+def _contents(outcome: Outcome) -> Contents:
+    drawn: Figures = {}
+    if outcome.readings:
+        drawn["codewords"] = partial(figures.codewords_figure, outcome)
+    if outcome.readings and outcome.batches:
+        drawn["decoded"] = partial(figures.decoded_figure, outcome)
+    return Contents(drawn, outcome.tables(), text_columns=("mote", "codebook"))
+
+
+HOOKS = ResultHooks(Outcome, _report, _contents)

@@ -6,7 +6,7 @@ from typing import Any
 
 from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
 from beliefwire.formats.trial.feature_sensors import SENSOR_TEMPLATE, measured_features
-from beliefwire.formats.trial.parts import Job, JobSetup, Mote, Traffic, record_bytes
+from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
 from beliefwire.formats.trial.schema import TrialFile
 from beliefwire.jobs.codebook.settings import Choices
 from bw_shared.airtime import period_ms
@@ -59,4 +59,4 @@ def traffic(
     return Traffic(frames_per_s, record_bytes(["report", bytes(size), 10_000]))
 
 
-JOB = Job(Choices, set_up, traffic, _TEMPLATE)
+HOOKS = TrialHooks(Choices, set_up, traffic, _TEMPLATE)

@@ -18,13 +18,14 @@ from beliefwire.jobs.field.evidence import Evidence, read_evidence
 from beliefwire.jobs.field.messages import drift_of, scales_of
 from beliefwire.jobs.field.records import Step, TreePath
 from beliefwire.reference.field.model import Scales
+from beliefwire.results.outcome import JobOutcome, Tables
 from beliefwire.wording import listed
 from bw_shared.field.node import FIELD_HEADER_BYTES
 from bw_shared.frames import SEAL_BYTES
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(JobOutcome):
     features: list[Feature]
     scales: Scales
     drift: Floats | None
@@ -107,7 +108,7 @@ class Outcome:
         """The scales and the drift, by name."""
         return vars(self.scales) | ({} if self.drift is None else {"drift": self.drift})
 
-    def table(self) -> list[list[str]]:
+    def tables(self) -> Tables:
         names = [feature.name for feature in self.features]
         header = ["mote", *names]
         for name in (*(f"{name}_sd" for name in names), "basis", "readings_used", "time_s"):
@@ -123,7 +124,7 @@ class Outcome:
             ]
             time_s = "" if each.time_s is None else f"{each.time_s:.3f}"
             rows.append([as_text(each.mote.name), *numbers, each.basis, str(each.readings), time_s])
-        return rows
+        return {"field.csv": rows}
 
     def summary(self) -> dict[str, Any]:
         return {

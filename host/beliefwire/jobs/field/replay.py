@@ -1,23 +1,28 @@
 """Gives emulated motes their latest readings at one moment, and runs them until they fall quiet."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from beliefwire.api.codec import METHODS
 from beliefwire.api.mixture import Floats
 from beliefwire.errors import InputError
 from beliefwire.formats.configuration.fault_codes import codes_among, has_code
 from beliefwire.formats.configuration.features import Feature, to_counts
 from beliefwire.formats.configuration.radios import emulated_radio
-from beliefwire.formats.recording import Recording
+from beliefwire.formats.recording import Recording, load_recording
 from beliefwire.formats.runs.manifest import save_manifest
+from beliefwire.formats.trial.trial import Trial
 from beliefwire.jobs.field.ageing import HOUR_S, History, fit_ageing
+from beliefwire.jobs.field.choosing import moment_s, trial_scales, with_features
 from beliefwire.jobs.field.extremes import JUDGED_READINGS
 from beliefwire.jobs.field.scales import fit_scales, latest_readings
-from beliefwire.jobs.field.settings import check_size, field_settings, frame_bytes, run_settings
+from beliefwire.jobs.field.settings import DEFAULT_BITS, check_size, field_settings, frame_bytes, run_settings
 from beliefwire.jobs.field.tree import build_tree
+from beliefwire.jobs.replaying import ReplayHooks, Request
 from beliefwire.progress import with_progress
 from beliefwire.reference.field.model import Scales
 from beliefwire.virtual.air import Transmission
@@ -148,3 +153,20 @@ def _without_codes(recording: Recording, codes: list[list[float]]) -> Recording:
 
 def _known(column: Floats) -> Floats:
     return np.asarray(column[np.isfinite(column)])
+
+
+def _write_run(
+    request: Request,
+    at: str | None = None,
+    bits: int = DEFAULT_BITS,
+    method: str = METHODS[0],
+    features: Sequence[str] = (),
+    trial: Trial | None = None,
+) -> None:
+    recording = with_features(load_recording(request.recording), features)
+    scales, drift = trial_scales(trial, recording.columns) if trial else (None, None)
+    snapshot = Snapshot(recording, moment_s(at, recording), bits, method, scales, drift)
+    replay(snapshot, request.conditions, request.out)
+
+
+HOOKS = ReplayHooks(_write_run)

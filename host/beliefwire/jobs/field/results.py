@@ -1,12 +1,13 @@
-"""Writes a field run's table, summary and report."""
+"""A field run's report, and what it has to export."""
 
-from beliefwire.formats.runs.folder import write_summary, write_tables
-from beliefwire.formats.runs.run import Run
+from functools import partial
+
+from beliefwire.formats.names import unguarded
 from beliefwire.jobs.field.figures import map_figure, tree_figure
 from beliefwire.jobs.field.outcome import Outcome, read_outcome
-from beliefwire.results.report.page import Section, headline, write_report
-from beliefwire.results.report.plots import styled
-from beliefwire.results.writing import Results
+from beliefwire.results.export.contents import Contents, Figures
+from beliefwire.results.report.page import Section
+from beliefwire.results.writing import Report, ResultHooks
 
 _MAP = (
     "Each mote's last belief about its own place, as it logged it. A place takes the colour of the nearest "
@@ -15,9 +16,7 @@ _MAP = (
 _TREE = "A group is drawn at the middle of its motes. One of them hosts it."
 
 
-def write(run: Run) -> Results:
-    outcome = read_outcome(run)
-    write_data(run, outcome)
+def _report(outcome: Outcome) -> Report:
     traffic, notes = outcome.traffic, outcome.notes()
     facts = {
         "Motes": f"{len(outcome.estimates)}",
@@ -25,19 +24,11 @@ def write(run: Run) -> Results:
         "Messages": f"{traffic['messages']:,}",
         "Mean size": f"{traffic['payload_bits'] / max(traffic['messages'], 1):.0f} bits",
     }
-    with styled():
-        sections = [Section("Take care", " ".join(notes))] if notes else []
-        for axis, feature in enumerate(outcome.features):
-            sections.append(Section(feature.name, _MAP, map_figure(outcome, axis)))
-        sections += [Section("The tree", _TREE, tree_figure(outcome)), _scales(outcome), _traffic(outcome)]
-        write_report(run, facts, sections)
-    return Results(headline(facts, notes))
-
-
-def write_data(run: Run, outcome: Outcome) -> None:
-    """All but the report."""
-    write_tables(run.folder, {"field.csv": outcome.table()})
-    write_summary(run.folder, outcome.summary())
+    sections = [Section("Take care", " ".join(notes))] if notes else []
+    for axis, feature in enumerate(outcome.features):
+        sections.append(Section(feature.name, _MAP, map_figure(outcome, axis)))
+    sections += [Section("The tree", _TREE, tree_figure(outcome)), _scales(outcome), _traffic(outcome)]
+    return Report(facts, sections, notes)
 
 
 def _scales(outcome: Outcome) -> Section:
@@ -67,3 +58,23 @@ def _traffic(outcome: Outcome) -> Section:
         "for as long as the motes run, and are counted up to each mote's last message."
     )
     return Section("Bits", text, table=rows)
+
+
+def _contents(outcome: Outcome) -> Contents:
+    drawn: Figures = {"tree": partial(tree_figure, outcome)}
+    for axis in range(len(outcome.features)):
+        drawn[f"field-{axis + 1}"] = partial(map_figure, outcome, axis)
+    tables = outcome.tables()
+    header, *rows = tables["field.csv"]
+    numbers = slice(1, 1 + 2 * len(outcome.features))  # the estimates, then their deviations
+    properties = {
+        unguarded(row[0]): {
+            unguarded(heading): float(cell) if cell else None
+            for heading, cell in zip(header[numbers], row[numbers], strict=True)
+        }
+        for row in rows
+    }
+    return Contents(drawn, tables, mote_properties=properties)
+
+
+HOOKS = ResultHooks(read_outcome, _report, _contents)

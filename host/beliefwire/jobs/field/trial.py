@@ -12,7 +12,7 @@ from beliefwire.formats.configuration.fault_codes import board_codes
 from beliefwire.formats.configuration.features import MOST_COUNTS
 from beliefwire.formats.toml import Section
 from beliefwire.formats.trial.feature_sensors import DECIMALS, SENSOR_TEMPLATE, measured_features
-from beliefwire.formats.trial.parts import Job, JobSetup, Mote, Traffic, record_bytes
+from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
 from beliefwire.formats.trial.schema import TrialFile
 from beliefwire.jobs.field.ageing import HOUR_S, Ageing
 from beliefwire.jobs.field.scales import PRIOR_JUMPS
@@ -125,4 +125,4 @@ def traffic(
     return Traffic(frames_per_s, log_bytes_per_s / frames_per_s)
 
 
-JOB = Job(FieldSection, set_up, traffic, _TEMPLATE)
+HOOKS = TrialHooks(FieldSection, set_up, traffic, _TEMPLATE)

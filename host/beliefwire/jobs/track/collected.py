@@ -1,5 +1,6 @@
 """The model and radio that a collected run's motes had, so that replaying it varies nothing else."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ import numpy as np
 
 from beliefwire.formats.configuration.radios import describe_radio, emulated_radio
 from beliefwire.formats.model import Model, default_model, load_model
-from beliefwire.formats.recording import TrackingRecording
+from beliefwire.formats.recording import TrackingRecording, load_tracking_recording
 from beliefwire.formats.runs.manifest import MANIFEST_NAME
 from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs.track.limits import check_size
 from beliefwire.jobs.track.records import RECORDS, Settings, float_leader
 from beliefwire.reference.widening import Widening
 from beliefwire.results.verification import Check
@@ -18,10 +20,12 @@ from beliefwire.results.verification.shapes import keep_usable
 from beliefwire.wording import listed
 
 
-def model_and_radio(
-    recording: TrackingRecording, path: Path | None, kind: str | None
-) -> tuple[Model, dict[str, Any], str]:
-    """Those asked for, else a collected run's own, else the defaults; and words that say which."""
+def open_walk(
+    folder: Path, path: Path | None, kind: str | None, say: Callable[[str], None]
+) -> tuple[TrackingRecording, Model, dict[str, Any]]:
+    """With the model and radio asked for, else a collected run's own, else the defaults. It says which."""
+    recording = load_tracking_recording(folder)
+    check_size(recording)
     collected = as_collected(recording.folder)
     model, radio = collected or (default_model(recording.sensor_kind), emulated_radio("espnow", 0, 0))
     if kind and kind != radio["kind"]:
@@ -32,7 +36,9 @@ def model_and_radio(
     if idle := [name for name, count in zip(recording.mote_names, counts, strict=True) if not count]:
         words += f"\nNo readings from {listed(idle)}."
         words += " Have all the boards been collected?" * bool(collected)
-    return load_model(path) if path else model, radio, words
+    model = load_model(path) if path else model
+    say(words)
+    return recording, model, radio
 
 
 def as_collected(folder: Path) -> tuple[Model, dict[str, Any]] | None:

@@ -16,8 +16,10 @@ from beliefwire.formats.runs.truth import load_truth
 from beliefwire.jobs.track.accuracy import Accuracy, measure_accuracy
 from beliefwire.jobs.track.fit.of_run import judge_run
 from beliefwire.jobs.track.steps import Message, leading_messages, sent_messages
+from beliefwire.jobs.track.tables import track_tables
 from beliefwire.jobs.track.traffic import compare_traffic, unbatched_readings
 from beliefwire.results.fit import Fit
+from beliefwire.results.outcome import JobOutcome, Tables
 from bw_shared.frames import SEAL_BYTES
 from bw_shared.track.belief import BELIEF_HEADER_BYTES
 
@@ -25,7 +27,7 @@ SUMMARY_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(JobOutcome):
     run: Run
     config: dict[str, Any]
     """Of any one tracking mote."""
@@ -46,6 +48,12 @@ class Outcome:
     @property
     def mean_bits(self) -> float:
         return self.traffic["beliefs"].payload_bits / max(len(self.messages), 1)
+
+    def tables(self) -> Tables:
+        return track_tables(self.messages)
+
+    def latest_summary(self) -> dict[str, Any]:
+        return self.summary(SUMMARY_VERSION) | {"fit": self.fit.summary()}
 
     def summary(self, version: int | None = None) -> dict[str, Any]:
         """By default in the version of the run's own summary.json, which can then be checked against it."""

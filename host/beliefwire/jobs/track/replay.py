@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from beliefwire.api.codec import METHODS
 from beliefwire.errors import InputError
 from beliefwire.formats.configuration.features import READING_UNITS
-from beliefwire.formats.configuration.radios import emulated_radio
+from beliefwire.formats.configuration.radios import emulated_radio, resized_radio
 from beliefwire.formats.model import Model
 from beliefwire.formats.recording import TrackingRecording
 from beliefwire.formats.runs.manifest import save_manifest
 from beliefwire.formats.runs.truth import save_truth
-from beliefwire.jobs.track.settings import Box, track_settings
-from beliefwire.progress import with_progress
+from beliefwire.jobs.replaying import ReplayHooks, Request, feed
+from beliefwire.jobs.track.collected import open_walk
+from beliefwire.jobs.track.settings import DEFAULT_BITS, Box, track_settings
 from beliefwire.virtual.emulator.links import Reach
 from beliefwire.virtual.emulator.session import Conditions, Session
 from bw_shared.track.belief import BELIEF_HEADER_BYTES
@@ -39,12 +41,9 @@ def replay(
     times_s = recording.times_s.tolist()
     radio = radio or emulated_radio(conditions.radio, BELIEF_HEADER_BYTES, bits)
     session = Session(recording, radio, conditions, times_s[0])
-    values = np.rint(recording.values[:, 0] * READING_UNITS[recording.sensor_kind]).astype(int).tolist()
-    readings = zip(times_s, recording.mote_indices.tolist(), values, strict=True)
+    counts = np.rint(recording.values[:, :1] * READING_UNITS[recording.sensor_kind]).astype(np.int64)
     with session.running("track", settings, folder, reach) as network:
-        for time_s, mote_index, value in with_progress(readings, "Replaying", len(values)):
-            network.run_until(session.time_us(time_s))
-            network.sense(mote_index + 1, [value])
+        feed(session, network, recording, counts)
         network.run_until(session.time_us(times_s[-1] + _LINGER_S))
     save_manifest(session.manifest("track", {"box_centre_m": box.centre_m}), folder)
     if recording.truth:
@@ -63,3 +62,15 @@ def _check_model_suits(recording: TrackingRecording, model: Model) -> None:
                 f"{recording.folder}: {share:.0%} of the ranges are beyond the target's reach of "
                 f"{model.reach_m:g} m. If they are in metres, raise reach_m under [target] in the model."
             )
+
+
+def _write_run(
+    request: Request, model: Path | None = None, bits: int = DEFAULT_BITS, method: str = METHODS[0]
+) -> None:
+    kind = request.conditions.radio if request.is_radio_chosen else None
+    recording, chosen, radio = open_walk(request.recording, model, kind, request.say)
+    radio = resized_radio(radio, BELIEF_HEADER_BYTES, bits)
+    replay(recording, chosen, bits, method, request.conditions, request.out, radio=radio)
+
+
+HOOKS = ReplayHooks(_write_run)

@@ -1,18 +1,19 @@
-"""Writes a tracking run's tables, summary and report."""
+"""A tracking run's report, and what it has to export."""
+
+from functools import partial
 
 import numpy as np
 
-from beliefwire.formats.runs.folder import write_summary, write_tables
-from beliefwire.formats.runs.run import Run
+from beliefwire.api.mixture import Floats
+from beliefwire.formats.recording import Truth
 from beliefwire.jobs.track import figures
 from beliefwire.jobs.track.accuracy import SETTLE_S
 from beliefwire.jobs.track.fit.residuals import FAR_SPREADS
-from beliefwire.jobs.track.outcome import SUMMARY_VERSION, Outcome, read_outcome
-from beliefwire.jobs.track.tables import track_tables
+from beliefwire.jobs.track.outcome import Outcome, read_outcome
 from beliefwire.jobs.track.traffic import READINGS_PER_FRAME
-from beliefwire.results.report.page import Section, headline, write_report
-from beliefwire.results.report.plots import styled
-from beliefwire.results.writing import Results
+from beliefwire.results.export.contents import Contents, Figures
+from beliefwire.results.report.page import Section
+from beliefwire.results.writing import Report, ResultHooks
 
 _LEVEL_M = 0.5  # a carried tag bobs by less
 _SCHEMES = {
@@ -22,20 +23,9 @@ _SCHEMES = {
 }
 
 
-def write(run: Run) -> Results:
-    outcome = read_outcome(run)
-    write_data(outcome)
-    facts = _facts(outcome)
-    with styled():
-        sections = [*_track_sections(outcome), *_score_sections(outcome), _traffic_section(outcome)]
-        write_report(run, facts, [_fit_section(outcome), *sections])
-    return Results(headline(facts, _true_heights(outcome)), outcome.fit)
-
-
-def write_data(outcome: Outcome) -> None:
-    """All but the report."""
-    write_tables(outcome.run.folder, track_tables(outcome.messages))
-    write_summary(outcome.run.folder, outcome.summary(SUMMARY_VERSION) | {"fit": outcome.fit.summary()})
+def _report(outcome: Outcome) -> Report:
+    sections = [*_track_sections(outcome), *_score_sections(outcome), _traffic_section(outcome)]
+    return Report(_facts(outcome), [_fit_section(outcome), *sections], _true_heights(outcome))
 
 
 def _facts(outcome: Outcome) -> dict[str, str]:
@@ -128,3 +118,29 @@ def _traffic_section(outcome: Outcome) -> Section:
         "beliefs leave the estimate with every mote."
     )
     return Section("Bits and airtime", text, table=rows)
+
+
+def _contents(outcome: Outcome) -> Contents:
+    drawn: Figures = {}
+    paths = {}
+    if outcome.track:
+        drawn["track"] = partial(figures.track_figure, outcome)
+        drawn["beliefs"] = partial(figures.beliefs_figure, outcome)
+        paths["estimate"] = [np.array([[each.time_s, *each.mean_m] for each in outcome.track])]
+    if outcome.accuracy:
+        drawn["error"] = partial(figures.error_figure, outcome, outcome.accuracy)
+        drawn["coverage"] = partial(figures.coverage_figure, outcome.accuracy)
+    if outcome.truth and (known := _during(outcome.truth, outcome.start_s, outcome.duration_s)):
+        paths["truth"] = known
+    return Contents(drawn, {"track.csv": outcome.tables()["track.csv"]}, paths)
+
+
+def _during(truth: Truth, start_s: float, duration_s: float) -> list[Floats]:
+    """A phone may have recorded the way home too."""
+    rows = np.column_stack([truth.times_s, truth.positions_m[:, :2]])
+    stretches = np.split(rows, [] if truth.after_gap is None else np.flatnonzero(truth.after_gap))
+    kept = (each[(each[:, 0] >= start_s) & (each[:, 0] <= start_s + duration_s)] for each in stretches)
+    return [each for each in kept if len(each)]
+
+
+HOOKS = ResultHooks(read_outcome, _report, _contents)

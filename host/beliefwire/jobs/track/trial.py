@@ -10,7 +10,7 @@ from beliefwire.errors import InputError
 from beliefwire.formats.choices import AnyCase
 from beliefwire.formats.model import Model, default_model, load_model
 from beliefwire.formats.toml import Section
-from beliefwire.formats.trial.parts import Job, JobSetup, Mote, Traffic, record_bytes
+from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
 from beliefwire.formats.trial.schema import TrialFile
 from beliefwire.formats.trial.survey import breadth
 from beliefwire.jobs.track.settings import DEFAULT_BITS, Box, track_settings
@@ -20,7 +20,8 @@ from bw_shared.rng import Rng
 from bw_shared.track.belief import BELIEF_HEADER_BYTES
 from bw_shared.track.turns import Turns
 
-_MIN_ANCHORS = 3
+LEAST_ANCHORS = 3
+
 _LINE_BREADTH = 0.05
 _NARROW_BREADTH = 0.2
 _STEP_MS = 100  # a guess at a board; `selftest` measures it
@@ -45,8 +46,8 @@ class TrackSection(Section):
 
 def set_up(track: TrackSection, file: TrialFile, anchors: list[Mote], folder: Path) -> JobSetup:
     """The box is centred on all the anchors, so none of them tracks until each has a position."""
-    if len(anchors) < _MIN_ANCHORS:
-        raise InputError(f"tracking needs at least {_MIN_ANCHORS} anchors, not {len(anchors)}")
+    if len(anchors) < LEAST_ANCHORS:
+        raise InputError(f"tracking needs at least {LEAST_ANCHORS} anchors, not {len(anchors)}")
     model = _model(anchors, folder / track.model if track.model else None)
     frame_bytes = BELIEF_HEADER_BYTES + track.bits // 8
     if unplaced := [anchor.name for anchor in anchors if anchor.position_m is None]:
@@ -106,4 +107,4 @@ def _check_layout(anchors: list[Mote]) -> list[str]:
     return []
 
 
-JOB = Job(TrackSection, set_up, traffic, _TEMPLATE)
+HOOKS = TrialHooks(TrackSection, set_up, traffic, _TEMPLATE, is_talkative=True)

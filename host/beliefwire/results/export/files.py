@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +11,22 @@ from beliefwire.formats.gpx import Degrees
 from beliefwire.formats.recording import MAX_DISTANCE_M
 from beliefwire.formats.runs.outside import own_part
 from beliefwire.formats.runs.run import Run
-from beliefwire.results.export.contents import read_contents
 from beliefwire.results.export.maps import geojson, gpx
 from beliefwire.results.export.tables import placed, write_quoted
 from beliefwire.results.report.plots import styled
 from beliefwire.results.report.printing import FIGURE_FORMATS, save_figure
+from beliefwire.results.writing import ResultHooks
 from beliefwire.storage import write_durably
 
 _MAPS = {"geojson": geojson, "gpx": gpx}
 FORMATS = (*FIGURE_FORMATS, "csv", *_MAPS)
 
 
-def export_files(run: Run, formats: Collection[str], origin: Degrees | None, folder: Path) -> list[str]:
+def export_files(
+    run: Run, hooks: ResultHooks[Any], formats: Collection[str], origin: Degrees | None, folder: Path
+) -> list[str]:
     """No `formats` means all that the run allows. Returns notes on what was left out."""
+    origin = origin or run.manifest.origin
     motes, wanted = run.manifest.motes, formats or FORMATS
     positions_m = np.array([mote.position_m[:2] for mote in motes if mote.position_m])
     if origin and np.abs(positions_m).max(initial=0) > MAX_DISTANCE_M:
@@ -34,7 +38,7 @@ def export_files(run: Run, formats: Collection[str], origin: Degrees | None, fol
     if not (origin and len(positions_m)) and set(wanted) & set(_MAPS):
         lack = "an origin: give the latitude and longitude of x = y = 0 with --origin"
         notes.append(f"No GeoJSON or GPX without {lack if len(positions_m) else 'positions for the motes'}.")
-    contents = read_contents(own_part(run))
+    contents = hooks.contents(hooks.read_outcome(own_part(run)))
     suffixes = [each for each in FIGURE_FORMATS if each in wanted]
     if suffixes and not contents.figures:
         notes.append("No figures, since the logs hold no result to draw.")
@@ -47,9 +51,11 @@ def export_files(run: Run, formats: Collection[str], origin: Degrees | None, fol
             for suffix in suffixes:
                 save_figure(figure, folder / f"{name}.{suffix}")
     for name, table in contents.tables.items() if "csv" in wanted else ():
-        write_quoted(folder / name, placed(table, origin) if name == "track.csv" else table)
+        write_quoted(folder / name, placed(table, origin), contents.text_columns)
     for suffix, render in _MAPS.items():
         if suffix in wanted and origin and len(positions_m):
             text = render(contents, motes, origin)
             write_durably(folder / f"{run.manifest.job}.{suffix}", text.encode())
+    if faults := sum(len(log.faults) for log in run.logs.values()):
+        notes.append(f"The logs have {faults:,} fault(s), which `beliefwire verify` lists.")
     return notes

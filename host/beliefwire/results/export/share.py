@@ -7,6 +7,7 @@ was added to its tables can come along.
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +18,12 @@ from beliefwire.formats.runs.folder import as_text, write_table
 from beliefwire.formats.runs.manifest import Manifest, save_manifest
 from beliefwire.formats.runs.outside import edited, for_strangers
 from beliefwire.formats.runs.records import without_foreign_text
-from beliefwire.formats.runs.run import open_run
+from beliefwire.formats.runs.run import Run, open_run
 from beliefwire.formats.runs.truth import during_work, load_truth, save_truth
 from beliefwire.formats.runs.verdict import load_verdict, save_verdict
 from beliefwire.formats.tables import column_key, read_table
 from beliefwire.results.report.page import show_verdict
-from beliefwire.results.writing import write_run_results
+from beliefwire.results.writing import ResultHooks
 from beliefwire.storage import write_durably
 
 _LOCAL_M = (1000.0, 50.0)  # farther from zero, x and y may be a map grid's, and z an altitude
@@ -30,11 +31,10 @@ _TIME_ROUNDING_S = 0.001
 _PLACE_WORDS = {"lat", "latitude", "lon", "lng", "long", "longitude", "easting", "northing", "utm"}
 
 
-def share(source: Path, folder: Path) -> list[str]:
+def share(whole: Run, hooks: ResultHooks[Any], folder: Path) -> list[str]:
     """Returns what the user should know before passing it on."""
-    whole = open_run(source)
-    manifest = whole.manifest
-    features = [] if manifest.job == "track" else [each.name for each in run_features(manifest.job_settings)]
+    source, manifest, settings = whole.folder, whole.manifest, whole.manifest.job_settings
+    features = [each.name for each in run_features(settings)] if "features" in settings else []
     for name in features:
         if _PLACE_WORDS & set(re.findall("[a-z]+", name.casefold())):
             raise InputError(f"The feature {name!r} looks like a place on the Earth, and the logs hold it.")
@@ -53,7 +53,7 @@ def share(source: Path, folder: Path) -> list[str]:
         save_truth(replace(truth, positions_m=(truth.positions_m - shift_m).round(6)), folder)
     last_s = max((entry.time_s for entry in run.entries("reading")), default=-np.inf)
     _copy_recording(source, manifest, features, last_s + _TIME_ROUNDING_S, folder)
-    write_run_results(copy := open_run(folder))
+    hooks.write(copy := open_run(folder))
     if verdict := load_verdict(source):
         if verdict.to_do:  # which may name the user's files, and the times that they cover
             verdict.to_do = ["It was shared before it had been collected in full."]

@@ -12,12 +12,12 @@ from beliefwire.formats.tables import is_number
 from beliefwire.results.export.earth import to_degrees, utc_text
 from beliefwire.storage import write_durably
 
-_NAMES = ("mote", "codebook")  # text, whatever they look like
 
-
-def placed(track: list[list[str]], origin: Degrees | None) -> list[list[str]]:
-    """`track` starts with the columns time_s, x_m and y_m."""
-    header, *rows = [list(row) for row in track]
+def placed(table: list[list[str]], origin: Degrees | None) -> list[list[str]]:
+    """Only a table of times and places changes."""
+    header, *rows = [list(row) for row in table]
+    if header[:3] != ["time_s", "x_m", "y_m"]:
+        return table
     if rows and all(times := [utc_text(float(row[0])) for row in rows]):
         header.append("time_utc")
         for row, time in zip(rows, times, strict=True):
@@ -30,14 +30,14 @@ def placed(track: list[list[str]], origin: Degrees | None) -> list[list[str]]:
     return [header, *rows]
 
 
-def write_quoted(path: Path, table: list[list[str]]) -> None:
+def write_quoted(path: Path, table: list[list[str]], text_columns: tuple[str, ...]) -> None:
     header, *rows = table
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(as_text(unguarded(heading)) for heading in header)
     for row in rows:
         writer.writerow(
-            Decimal(cell) if heading not in _NAMES and is_number(cell) else cell
+            Decimal(cell) if heading not in text_columns and is_number(cell) else cell
             for heading, cell in zip(header, row, strict=True)
         )
     write_durably(path, text.getvalue().encode())

@@ -13,7 +13,7 @@ from beliefwire.results.report.plots import to_svg
 from beliefwire.results.report.section import Section
 from beliefwire.storage import write_durably
 
-__all__ = ["Section", "headline", "show_verdict", "write_page", "write_report"]
+__all__ = ["Section", "show_verdict", "write_page", "write_report"]
 
 REPORT_NAME = "report.html"
 _VERDICT_MARK = b"<!-- verdict -->"
@@ -45,11 +45,6 @@ def show_verdict(run: Run, verdict: Verdict, account: Sequence[str] = (), has_re
         write_report(run, {}, [])
     part = _render("verdict.html", verdict=verdict, account=account)
     write_durably(path, path.read_bytes().replace(_VERDICT_MARK, part.encode(), 1))
-
-
-def headline(facts: dict[str, str], notes: Sequence[str] = ()) -> str:
-    """The top of a report, for the terminal."""
-    return "\n".join([*(f"{label}: {value}" for label, value in facts.items()), *notes])
 
 
 def _render(template: str, **values: object) -> str:

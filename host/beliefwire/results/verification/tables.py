@@ -3,13 +3,24 @@
 import csv
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from beliefwire.errors import InputError
 from beliefwire.formats.runs.folder import as_text
-from beliefwire.results.verification.verdict import Check
+from beliefwire.formats.runs.run import Run
+from beliefwire.results.outcome import JobOutcome
+from beliefwire.results.verification.verdict import Check, Fault
+
+
+def check_outcome(run: Run, read_outcome: Callable[[Run], JobOutcome]) -> Check:
+    """Its tables. Logs that give no outcome fail."""
+    try:
+        return check_tables(run.folder, read_outcome(run).tables())
+    except InputError as error:
+        return Check("Tables", faults=[Fault(None, str(error))])
 
 
 def check_tables(folder: Path, tables: Mapping[str, Sequence[Sequence[str]]]) -> Check:

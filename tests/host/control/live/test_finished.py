@@ -3,11 +3,11 @@
 import tarfile
 from pathlib import Path
 
-from beliefwire.control.live.finished import Finished
 from beliefwire.control.messages import Reply, frame_in
 from beliefwire.formats.model import default_model
 from beliefwire.formats.runs.run import open_run
-from beliefwire.results.verification import verify
+from beliefwire.jobs import verify
+from beliefwire.trial.showing import show_run
 from bw_shared.frames import STATUS
 from support.sites import misread, walk
 from support.tampering import tracked
@@ -19,7 +19,7 @@ def test_statuses_without_the_logs_room_still_show(tmp_path):
     run = open_run(tmp_path / "runs" / "collected")
     replies = [Reply.parse(frame_in(record)) for record in run.logs[1].records]
     assert {len(reply.body) for reply in replies if reply and reply.kind == STATUS} == {14}
-    finished = Finished(run)
+    finished = show_run(run)
     first = finished.picture(None)
     assert first["time_s"] < first["span_s"][0] + 5 and len(first["belief"]["trail_m"]) == 1
     assert first["fit"]["headline"] in str(verify(run.folder))
@@ -29,6 +29,6 @@ def test_statuses_without_the_logs_room_still_show(tmp_path):
 
 def test_the_page_gives_a_misfit_the_verdict_of_verify(tmp_path, micropython):
     run = tracked(misread(walk(3, duration_s=20), 3.281), tmp_path / "run", default_model("range"))
-    fit = Finished(open_run(run)).picture(None)["fit"]
+    fit = show_run(open_run(run)).picture(None)["fit"]
     assert fit["fits"] is False and "ranges in feet" in fit["lines"][0]
     assert all(line in str(verify(run)) for line in (fit["headline"], *fit["lines"]))

@@ -9,11 +9,10 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from beliefwire.control.live.finished import Finished
-from beliefwire.control.live.ongoing import Ongoing
 from beliefwire.control.live.server import serving
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.trial.ledger import Ledger
+from beliefwire.trial.showing import show_run, show_trial
 from support.deployment import SQUARE, TEN_PERCENT
 from support.pages import shown
 from support.trials import beliefwire
@@ -44,7 +43,7 @@ def test_a_run_is_started_watched_and_stopped_from_the_page(browser, field, tmp_
     field.lay_out(SQUARE[:3], beacon=(30, 15), track={"model": "model.toml"}, **TEN_PERCENT)
     field.edit(lambda document: document["motes"][0].update(name=NAMES[0]))
 
-    with Ongoing(field.path, None, print) as ongoing, serving(ongoing) as address:
+    with show_trial(field.path, None, print) as ongoing, serving(ongoing) as address:
 
         def press(button, then_s=0.0):
             browser.find_element(By.ID, button).click()
@@ -122,7 +121,7 @@ def test_a_finished_run_plays_back_its_track(browser, tmp_path, micropython):
     assert "is not a run" in beliefwire("live", recording, exit_code=2)
 
     last_m = [float(cell) for cell in (out / "track.csv").read_text().splitlines()[-1].split(",")[1:3]]
-    with serving(Finished(open_run(out))) as address:
+    with serving(show_run(open_run(out))) as address:
         browser.get(address)
         shown(browser, "clock", r"^0\.\d s")
         shown(browser, "belief", "^Recorded")

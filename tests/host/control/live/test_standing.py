@@ -2,14 +2,14 @@
 
 import pytest
 
-from beliefwire.control.live.ongoing import Ongoing
 from beliefwire.formats.trial.ledger import Ledger
+from beliefwire.trial.showing import show_trial
 from support.deployment import SQUARE, TEN_PERCENT
 
 
 class Page:
     def __init__(self, field):
-        self.ongoing = Ongoing(field.path, None, print)
+        self.ongoing = show_trial(field.path, None, print)
 
     def press(self, command, name=""):
         self.ongoing.order(command, name)

@@ -2,18 +2,18 @@
 
 import csv
 import errno
-import sys
 from types import SimpleNamespace
 
 import pytest
 
 from beliefwire.deploy.collecting import download
+from beliefwire.deploy.collecting.hooks import CollectingHooks
 from beliefwire.deploy.flashing.repl import Repl, visit
 from beliefwire.formats.recording import load_recording, load_tracking_recording
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.trial.ledger import Ledger
 from beliefwire.formats.trial.snapshot import Setup
-from beliefwire.results import writing as results
+from beliefwire.results.writing import Results
 from beliefwire.trial import load_trial
 from support.scripted_motes import ScriptedMote, collect, indices, log_of, placed_trial
 
@@ -182,9 +182,9 @@ def test_another_job_and_its_features_come_through_the_same_path(add, trial, out
     monkeypatch.setattr(type(trial), "job", "census")
     sensor = {"kind": "other", "features": ["p", "q"]}
     monkeypatch.setattr(type(trial), "config", lambda *both: config(*both) | {"sensor": sensor})
-    monkeypatch.setitem(results.JOB_PACKAGES, "census", "census")
-    job = SimpleNamespace(write=lambda run: results.Results(f"Tallies: {len(run.entries('tally'))}"))
-    monkeypatch.setitem(sys.modules, "census.results", job)
+    hooks = SimpleNamespace(write=lambda run: Results(f"Tallies: {len(run.entries('tally'))}"))
+    job = SimpleNamespace(results=hooks, collecting=CollectingHooks())
+    monkeypatch.setattr("beliefwire.cli.collect.find_job", {"census": job}.get)
     board, mote = add("a1", micropython=True)
     store(board, (mote, 0, mote.lines(0, 1) + mote.line(1, "reading", [3000, -4000]) + mote.line(2, "tally")))
     assert "Tallies: 1" in collect(trial, out)

@@ -9,6 +9,7 @@ from beliefwire.deploy.collecting.finish import finish
 from beliefwire.deploy.usb.capture import CaptureWriter
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.trial.snapshot import Setup
+from beliefwire.jobs.registry import find_job
 from bw_shared.control.protocol import STOP
 from bw_shared.frames import BEACON, COMMAND, pack_frame
 from bw_shared.records import format_record
@@ -80,7 +81,8 @@ class Day:
                 capture = CaptureWriter(self.collection.console_folder)
                 capture.write(lines[0], START_S + first_s)
                 capture.close()
-        verdict = finish(self.collection).verdict
+        job = find_job(self.collection.setup.job)
+        verdict = finish(self.collection, job.collecting, job.results).verdict
         self.report = (self.collection.folder / "report.html").read_text()
         assert verdict.headline in self.report
         verdict.objections.remove("No mote sent a belief.")  # the script has none

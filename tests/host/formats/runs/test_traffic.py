@@ -8,10 +8,10 @@ import pytest
 from beliefwire.formats.configuration.radios import emulated_radio
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.runs.traffic import forwarding
+from beliefwire.jobs import write_results
 from beliefwire.jobs.track.outcome import read_outcome
 from beliefwire.jobs.track.traffic import compare_traffic
 from beliefwire.results.verification.tables import check_summary
-from beliefwire.results.writing import write_results
 
 LORA = emulated_radio("lora", 5, 200)
 

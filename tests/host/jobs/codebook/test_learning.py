@@ -7,10 +7,10 @@ from beliefwire.formats.configuration import mote_config
 from beliefwire.formats.configuration.radios import emulated_radio
 from beliefwire.formats.runs.manifest import log_path, save_manifest
 from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs import verify
 from beliefwire.jobs.codebook.outcome import Outcome
 from beliefwire.jobs.codebook.replay import settle
 from beliefwire.jobs.codebook.settings import Choices
-from beliefwire.results.verification import verify
 from beliefwire.virtual.emulator.links import reach_along
 from beliefwire.virtual.emulator.session import Conditions, Session
 from support.codebooks import CENTRES, blobs, chain, finds, learn, recording_of

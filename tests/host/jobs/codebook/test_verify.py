@@ -6,9 +6,8 @@ import shutil
 import pytest
 
 from beliefwire.formats.runs.run import open_run
+from beliefwire.jobs import verify
 from beliefwire.jobs.codebook.outcome import Outcome
-from beliefwire.jobs.codebook.results import write_data
-from beliefwire.results.verification import verify
 from beliefwire.virtual.emulator.session import Conditions
 from support.codebooks import CENTRES, blobs, chain, learn, recording_of
 from support.tampering import GAP, content_of, failing, line_of
@@ -95,7 +94,8 @@ def test_a_spoiled_log_fails(honest, tmp_path, method, kind, stage, change, chec
 
 
 def test_a_marked_gap_is_noted_and_passes(honest, tmp_path):
-    write_data(Outcome(open_run(spoiled(honest["tree"], tmp_path, "reading", lost_at_gap))))
+    run = open_run(spoiled(honest["tree"], tmp_path, "reading", lost_at_gap))
+    Outcome(run).save(run.folder)
     verdict = verify(tmp_path)
     assert verdict.passed and "follow a hole in a log" in str(verdict)
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from beliefwire.jobs import verify
 from beliefwire.jobs.field.extremes import is_news
 from beliefwire.jobs.field.replay import Snapshot
-from beliefwire.results.verification import verify
 from support.field_sites import estimated, logged_site, moments
 
 pytestmark = pytest.mark.usefixtures("micropython")

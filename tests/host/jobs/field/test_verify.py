@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from beliefwire.results.verification import verify
+from beliefwire.jobs import verify
 from support.field_sites import estimated, log_of, site
 from support.tampering import content_of, failing, line_of
 

@@ -9,16 +9,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from beliefwire.control.live.finished import Finished
 from beliefwire.deploy.collecting import finish
 from beliefwire.formats.recording import Truth
 from beliefwire.formats.runs.records import Record, edit_records, scan
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.runs.truth import load_truth, save_truth
+from beliefwire.jobs import verify
 from beliefwire.jobs.track.outcome import read_outcome
 from beliefwire.rehearsal.scene import open_scene
-from beliefwire.results.verification import verify
 from beliefwire.trial import load_trial
+from beliefwire.trial.showing import show_run
 from bw_shared.records import format_record
 from support.scripted_motes import placed_trial
 from support.trials import beliefwire
@@ -78,7 +78,7 @@ def test_a_shared_run_holds_nothing_of_the_other_and_verifies(day, tmp_path, nam
     heard = {each.fields[-1] for each in records_in(tmp_path) if each.kind == "heard"}
     assert len(heard & beliefs_sent(run)) > 5
     assert "USABLE" in (tmp_path / "report.html").read_text()
-    assert Finished(open_run(tmp_path)).picture(None)["belief"]
+    assert show_run(open_run(tmp_path)).picture(None)["belief"]
     beliefwire("verify", tmp_path)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from beliefwire.formats.runs.manifest import Clock, Manifest, MoteEntry, save_manifest
 from beliefwire.formats.runs.run import open_run
-from beliefwire.results.verification import verify
+from beliefwire.jobs import verify
 from support.boards import GUEST, STANDINS, Bench, configure, tracking
 from support.tampering import GAP, NOISE, failing, write_tables
 

@@ -8,7 +8,7 @@ import pytest
 from beliefwire.data import recording_path
 from beliefwire.formats.model import default_model
 from beliefwire.formats.recording import load_tracking_recording
-from beliefwire.results.verification import verify
+from beliefwire.jobs import verify
 from support.scenes import HUDDLE_M, far_walk, range_model, scene
 from support.tampering import tracked
 from support.walks import loop

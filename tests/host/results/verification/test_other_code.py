@@ -2,7 +2,7 @@
 
 import pytest
 
-from beliefwire.results.verification import verify
+from beliefwire.jobs import verify
 from support.scenes import range_model, scene
 from support.tampering import failing, tracked
 

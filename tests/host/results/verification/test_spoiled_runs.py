@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from beliefwire.cli import main
-from beliefwire.results.verification import verify
+from beliefwire.jobs import verify
 from support.scenes import scene
 from support.tampering import GAP, NOISE, content_of, failing, line_of, tracked, write_tables
 

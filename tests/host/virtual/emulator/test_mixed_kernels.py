@@ -3,8 +3,7 @@
 from contextlib import contextmanager
 from itertools import pairwise
 
-from beliefwire.results.verification import verify
-from beliefwire.results.writing import write_results
+from beliefwire.jobs import verify, write_results
 from beliefwire.runtimes import Runtime
 from support.scenes import scene, track
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from beliefwire.formats.runs.run import Run, open_run
 from beliefwire.jobs.codebook.outcome import NoCodebookError, Outcome
@@ -12,14 +11,11 @@ from beliefwire.jobs.codebook.verify.in_float import FloatCheck
 from beliefwire.jobs.codebook.verify.reports import check_reports
 from beliefwire.jobs.codebook.verify.rerun import Rerun, unbroken_boots
 from beliefwire.jobs.codebook.verify.sources import Sources
-from beliefwire.results.verification import Check
+from beliefwire.results.verification import Check, VerifyHooks
 from beliefwire.results.verification.code import Code
 from beliefwire.results.verification.tables import check_tables
 from beliefwire.runtimes import Runtime
 
-__all__ = ["RECORDS", "SETTINGS", "check", "summary"]
-
-SETTINGS = Settings
 GUEST = Path(__file__).with_name("guest.py")
 
 _HEAP_BYTES = 2 << 20
@@ -43,10 +39,6 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
     for each in (rerun, floats):  # the floats start from the sample that the rerun keeps
         code.note_others(each, run.entries("made", "diffusing", "diffused"), "results")
     return [rerun, sources.finish(), floats, reports, _check_tables(run)]
-
-
-def summary(run: Run) -> dict[str, Any]:
-    return Outcome(run).summary()
 
 
 def _check_tables(run: Run) -> Check:
@@ -73,3 +65,6 @@ def _with_listeners(run: Run) -> Run:
         for number, log in run.logs.items()
     }
     return replace(run, logs=logs)
+
+
+HOOKS = VerifyHooks(Settings, RECORDS, check, Outcome)

@@ -1,11 +1,9 @@
 """The field job's part of `beliefwire verify`. docs/field.md describes the checks."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from beliefwire.errors import InputError
 from beliefwire.formats.runs.run import Run
 from beliefwire.jobs.field.outcome import read_outcome
 from beliefwire.jobs.field.records import RECORDS, Settings, Step
@@ -13,16 +11,13 @@ from beliefwire.jobs.field.verify.in_float import FloatCheck, decode_on_grid
 from beliefwire.jobs.field.verify.sources import check_inputs
 from beliefwire.progress import with_progress
 from beliefwire.reference.prediction import Moments
-from beliefwire.results.verification import Check
+from beliefwire.results.verification import Check, VerifyHooks
 from beliefwire.results.verification.code import Code
 from beliefwire.results.verification.decoding import ROUNDING_SHARE, ROUNDING_UNITS, check_length
-from beliefwire.results.verification.tables import check_tables
+from beliefwire.results.verification.tables import check_outcome
 from beliefwire.runtimes import Runtime, Worker, WorkerError
 from bw_shared.field.solver import DOWN, LEAF_BITS
 
-__all__ = ["RECORDS", "SETTINGS", "check", "summary"]
-
-SETTINGS = Settings
 GUEST = Path(__file__).with_name("guest.py")
 
 _HEAP_BYTES = 4 << 20
@@ -46,11 +41,7 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
     decoding.summary = f"{decoding.count:,} messages"
     rerun.summary = f"{rerun.count:,} steps; {len(rerun.faults):,} differ"
     checks = [decoding, rerun, check_inputs(run, steps), in_float.finish()]
-    return [*checks, _check_table(run)] if steps else checks
-
-
-def summary(run: Run) -> dict[str, Any]:
-    return read_outcome(run).summary()
+    return [*checks, check_outcome(run, read_outcome)] if steps else checks
 
 
 def _check_decoding(step: Step, check: Check) -> None:
@@ -91,10 +82,4 @@ def _check_rerun(step: Step, worker: Worker, check: Check) -> None:
         )
 
 
-def _check_table(run: Run) -> Check:
-    try:
-        return check_tables(run.folder, {"field.csv": read_outcome(run).table()})
-    except InputError as error:
-        check = Check("Tables")
-        check.fail(None, str(error))
-        return check
+HOOKS = VerifyHooks(Settings, RECORDS, check, read_outcome)

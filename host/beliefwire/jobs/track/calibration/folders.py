@@ -4,28 +4,51 @@ from pathlib import Path
 
 import tomlkit
 
+from beliefwire.control.survey import check_survey
 from beliefwire.errors import InputError
 from beliefwire.formats.model import Model, model_text
 from beliefwire.formats.text import read_text
 from beliefwire.formats.toml import check
+from beliefwire.formats.trial.ledger import Ledger
+from beliefwire.formats.trial.measurement import Measurement, load_measurement, save_measurement
 from beliefwire.formats.trial.trial import Trial, resolve
-from beliefwire.jobs.registry import TRIAL_SCHEMA
+from beliefwire.jobs.track.calibration.site import SiteFit, fit_site
+from beliefwire.jobs.track.trial import TrackSection
 from beliefwire.storage import write_durably
 
 
-def new_folder(trial: Trial) -> Path:
+def check_calibration(trial: Trial, walk_s: float, will_push: bool) -> None:
+    check_survey(trial, walk_s)
+    if not isinstance(trial.section, TrackSection):
+        raise InputError(f"This calibrates tracking, and this trial's job is {trial.job}.")
+    if will_push:
+        Ledger(trial.path).refuse_during_a_run()
+
+
+def keep_measurement(trial: Trial, measurement: Measurement) -> Path:
+    """Returns its new folder."""
     folder = trial.path.with_name(f"{_prefix(trial)}{max(_numbers(trial), default=0) + 1}")
     folder.mkdir()
+    save_measurement(measurement, folder)
     return folder
 
 
-def latest_folder(trial: Trial) -> Path:
+def fit_measurement(
+    trial: Trial, folder: Path | None, truth: Path | None, ahead_s: float | None
+) -> tuple[SiteFit, Path]:
+    """By default the latest. Also returns where its model was saved."""
+    folder = folder or _latest_folder(trial)
+    fit = fit_site(trial, load_measurement(folder), truth, ahead_s)
+    return fit, _save_fit(fit.model, folder)
+
+
+def _latest_folder(trial: Trial) -> Path:
     if not (numbers := _numbers(trial)):
         raise InputError("Nothing has been measured yet. Run `beliefwire radio calibrate --walk 180` first.")
     return trial.path.with_name(f"{_prefix(trial)}{max(numbers)}")
 
 
-def save_fit(model: Model, folder: Path) -> Path:
+def _save_fit(model: Model, folder: Path) -> Path:
     """Never over an earlier fit, which a trial may be using or a user may have edited."""
     text, path, number = model_text(model), folder / "model.toml", 1
     while path.exists() and path.read_bytes() != text.encode():
@@ -43,7 +66,7 @@ def adopt(trial: Trial, model_path: Path) -> Trial:
     table[_spelling(table, "model")] = (
         path.relative_to(folder) if path.is_relative_to(folder) else path
     ).as_posix()
-    edited = resolve(check(document.unwrap(), TRIAL_SCHEMA, str(trial.path)), trial.path)
+    edited = resolve(check(document.unwrap(), type(trial.file), str(trial.path)), trial.path, trial.hooks)
     write_durably(trial.path.resolve(), tomlkit.dumps(document).encode())
     return edited
 

@@ -1,7 +1,6 @@
 """The tracking job's part of `beliefwire verify`. docs/verification.md describes the checks."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
@@ -9,10 +8,9 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from beliefwire.errors import InputError
 from beliefwire.formats.runs.manifest import MANIFEST_NAME
 from beliefwire.formats.runs.run import Run
-from beliefwire.jobs.track.fit.of_run import judge_run
 from beliefwire.jobs.track.outcome import read_outcome
 from beliefwire.jobs.track.records import RECORDS, Settings, Step, centred_bounds, float_leader
-from beliefwire.jobs.track.steps import leading_messages, sent_messages
+from beliefwire.jobs.track.steps import sent_messages
 from beliefwire.jobs.track.tables import track_tables
 from beliefwire.jobs.track.verify.decoding import DecodingCheck
 from beliefwire.jobs.track.verify.divergence import DivergenceCheck
@@ -23,16 +21,12 @@ from beliefwire.progress import with_progress
 from beliefwire.reference.messages.components import Components
 from beliefwire.reference.prediction import Moments, predict
 from beliefwire.reference.step import Leader, is_forgotten, posterior, stretch_if_doubted
-from beliefwire.results.fit import Fit
-from beliefwire.results.verification import Check
+from beliefwire.results.verification import Check, VerifyHooks
 from beliefwire.results.verification.code import Code
 from beliefwire.results.verification.decoding import decode_or_none
 from beliefwire.results.verification.tables import check_tables
 from beliefwire.runtimes import Runtime
 
-__all__ = ["RECORDS", "SETTINGS", "check", "fit", "summary"]
-
-SETTINGS = Settings
 GUEST = Path(__file__).with_name("guest.py")
 
 _HEAP_BYTES = 16 << 20  # a filter for each mote of the largest network
@@ -66,14 +60,6 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
         in_float.divergence.finish(),
         check_tables(run.folder, track_tables(sent_messages(run))),
     ]
-
-
-def summary(run: Run) -> dict[str, Any]:
-    return read_outcome(run).summary()
-
-
-def fit(run: Run) -> Fit:
-    return judge_run(run, leading_messages(sent_messages(run)))
 
 
 class _FloatChecks:
@@ -113,3 +99,6 @@ def _check_manifest(run: Run) -> None:
         raise InputError(
             f"{run.folder / MANIFEST_NAME}: job_settings.box_centre_m must be two numbers"
         ) from error
+
+
+HOOKS = VerifyHooks(Settings, RECORDS, check, read_outcome)

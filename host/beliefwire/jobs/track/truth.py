@@ -1,12 +1,13 @@
 """Makes a collected run's truth from the walker's own record, which is kept as it was given."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from beliefwire.deploy.collecting.collection import Collection
+from beliefwire.deploy.collecting.hooks import Placing
 from beliefwire.errors import InputError
 from beliefwire.formats.recording import TrackingRecording, load_tracking_recording
 from beliefwire.formats.runs.run import Run
@@ -26,21 +27,9 @@ class _Given(BaseModel):
     ahead_s: float | None
 
 
-@dataclass(frozen=True)
-class Placing:
-    """How the walker's record was laid on the run."""
-
-    lines: list[str] = field(default_factory=list)
-    offset: Offset | None = None
-    misfit: str | None = None
-    """Why it could not be."""
-
-
 def keep_path(collection: Collection, path: Path, ahead_s: float | None) -> None:
     """Refuses a file that cannot be read. `ahead_s` is its clock's offset, if the user knows it."""
     setup, note = collection.setup, _note_path(collection)
-    if setup.job != "track":
-        raise InputError(f"--truth is the path of a tracked target, and this trial's job is {setup.job}.")
     if (collection.folder / TRUTH_NAME).exists() and not note.exists():
         raise InputError(f"--truth would replace your {collection.folder / TRUTH_NAME}. Move that out first.")
     read_path(path, setup.origin, _height_m(setup), say=lambda _: None)  # placing it will say so
@@ -56,7 +45,7 @@ def place_path(collection: Collection, run: Run) -> Placing:
     if not _note_path(collection).exists():
         return Placing()
     placing = _place(collection, run) if run.entries("reading") else Placing()
-    if not placing.offset:
+    if not placing.has_truth:
         (run.folder / TRUTH_NAME).unlink(missing_ok=True)
     return placing
 
@@ -85,7 +74,8 @@ def _place(collection: Collection, run: Run) -> Placing:
     save_truth(part, run.folder)
     coverage = f"Truth: {given.name} covers {covered.mean():.0%} of the readings"
     gaps = [f"gap: {end - start:,.0f} s, {span_text([start, end])}" for start, end in part.gaps_s()]
-    return Placing([*lines, coverage, *few_lines(gaps, "    "), offset.describe(given.name)], offset)
+    lines += [coverage, *few_lines(gaps, "    "), offset.describe(given.name)]
+    return Placing(lines, has_truth=True, is_doubtful=offset.ahead_s is None)
 
 
 def _recording(folder: Path) -> TrackingRecording:

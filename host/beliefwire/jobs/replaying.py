@@ -1,0 +1,47 @@
+"""What the jobs share in replaying a recording."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from inspect import signature
+from pathlib import Path
+from typing import Any, Concatenate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefwire.errors import InputError
+from beliefwire.formats.recording import Recording
+from beliefwire.progress import with_progress
+from beliefwire.virtual.emulator.network import Network
+from beliefwire.virtual.emulator.session import Conditions, Session
+
+
+@dataclass(frozen=True)
+class Request:
+    recording: Path
+    conditions: Conditions
+    out: Path
+    say: Callable[[str], None] = lambda _: None
+    """Tells the user what was chosen for them."""
+    is_radio_chosen: bool = True
+    """If not, a job may prefer the radio that a collected run had."""
+
+
+@dataclass(frozen=True)
+class ReplayHooks:
+    write_run: Callable[Concatenate[Request, ...], None]
+    """Writes logs and a manifest into the empty folder `out`. Its keywords are the options that it takes."""
+
+    def refuse_others(self, job: str, options: Mapping[str, Any]) -> None:
+        parameters = signature(self.write_run).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        if not takes_any and (foreign := options.keys() - parameters.keys()):
+            raise InputError(f"The {job} job takes no --{min(foreign).replace('_', '-')}.")
+
+
+def feed(session: Session, network: Network, recording: Recording, counts: NDArray[np.int64]) -> None:
+    """Gives each reading, as its row of `counts`, to its own mote at its own time."""
+    readings = zip(recording.times_s.tolist(), recording.mote_indices.tolist(), counts, strict=True)
+    for time_s, index, values in with_progress(readings, "Replaying", len(counts)):
+        network.run_until(session.time_us(time_s))
+        network.sense(index + 1, values.tolist())

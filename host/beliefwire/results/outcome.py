@@ -1,0 +1,34 @@
+"""What a run's logs say. Its files are written from this, and `verify` holds them to it."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+from beliefwire.formats.runs.folder import write_summary, write_tables
+from beliefwire.results.fit import Fit
+
+Tables = dict[str, list[list[str]]]
+"""By file name: a header, then rows."""
+
+
+class JobOutcome(ABC):
+    @abstractmethod
+    def tables(self) -> Tables: ...
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """What the run's summary.json should hold."""
+
+    def latest_summary(self) -> dict[str, Any]:
+        """What a new one gets. It differs only where the run's is in an earlier format."""
+        return self.summary()
+
+    @property
+    def fit(self) -> Fit | None:
+        """Whether the readings fit the results, if the job can tell."""
+        return None
+
+    def save(self, folder: Path) -> None:
+        """All but the report."""
+        write_tables(folder, self.tables())
+        write_summary(folder, self.latest_summary())
