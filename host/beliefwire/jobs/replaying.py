@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefwire.errors import InputError
+from beliefwire.formats.configuration.fault_codes import code_counts, codes_among, has_code
+from beliefwire.formats.configuration.features import MOST_FEATURES, Feature, bulk_span
 from beliefwire.formats.recording import Recording
 from beliefwire.progress import with_progress
 from beliefwire.virtual.emulator.network import Network
@@ -45,3 +47,26 @@ def feed(session: Session, network: Network, recording: Recording, counts: NDArr
     for time_s, index, values in with_progress(readings, "Replaying", len(counts)):
         network.run_until(session.time_us(time_s))
         network.sense(index + 1, values.tolist())
+
+
+def sensors_for(recording: Recording, scale: str = "each") -> tuple[list[Feature], list[list[int]]]:
+    """Its features and fault codes. Features that may get a common `scale` are counted in the same steps."""
+    codes = codes_among(recording.values)
+    is_usable = ~has_code(recording.values, codes)
+    names, columns = recording.columns, recording.values[is_usable].T
+    if not is_usable.any():
+        raise InputError(f"{recording.folder}: each reading has a fault code, such as -9999.")
+    if len(names) > MOST_FEATURES:
+        raise InputError(
+            f"{recording.folder} has {len(names)} features, and motes take at most {MOST_FEATURES}. "
+            f"Remove some of these columns: {names!r:.300}"
+        )
+    spans = np.array([bulk_span(column) for column in columns])
+    alike = scale == "common" or (
+        scale == "auto" and spans[spans > 0].min(initial=np.inf) * 100 > spans.max()
+    )
+    features = [
+        Feature.resolving(name, column, float(spans.max() if alike else span))
+        for name, column, span in zip(names, columns, spans, strict=True)
+    ]
+    return features, code_counts(features, codes)

@@ -49,6 +49,11 @@ def to_values(features: list[Feature], counts: NDArray[Any]) -> NDArray[np.float
     return np.asarray(origins + np.rint(counts) / gains)
 
 
+def feature_settings(features: list[Feature]) -> dict[str, Any]:
+    """For a run's manifest."""
+    return {"features": [feature.model_dump() for feature in features]}
+
+
 def run_features(job_settings: dict[str, Any]) -> list[Feature]:
     """From a run's manifest."""
     adapter: TypeAdapter[list[Feature]] = TypeAdapter(Annotated[list[Feature], Field(min_length=1)])

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
+from beliefwire.formats.configuration.features import feature_settings
 from beliefwire.formats.trial.feature_sensors import SENSOR_TEMPLATE, measured_features
 from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
 from beliefwire.formats.trial.schema import TrialFile
@@ -32,14 +33,13 @@ def set_up(choices: Choices, file: TrialFile, anchors: list[Mote], folder: Path)
     table = choices.table(
         len(features), len(anchors), code_counts(features, list(map(board_codes, features)))
     )
-    run_settings = {"features": [feature.model_dump() for feature in features]}
     warnings = []
     if choices.learn_s >= 3600 * file.hours:
         warnings.append(
             f"Learning starts after learn_s = {choices.learn_s:g}, when the {file.hours:g} h are up."
         )
     settings = {anchor.number: table for anchor in anchors}
-    return JobSetup(choices.frame_bytes(file.radio.kind), settings, run_settings, warnings)
+    return JobSetup(choices.frame_bytes(file.radio.kind), settings, feature_settings(features), warnings)
 
 
 def traffic(

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from beliefwire.api.mixture import Floats
 from beliefwire.errors import InputError
 from beliefwire.formats.configuration.fault_codes import code_counts
-from beliefwire.formats.configuration.features import Feature, to_counts
+from beliefwire.formats.configuration.features import Feature, feature_settings, to_counts
 from beliefwire.jobs.field.ageing import HOUR_S, Ageing
 from beliefwire.reference.field.model import Branch, Scales
 from bw_shared.field.node import FIELD_HEADER_BYTES, LEAST_FRAME_BYTES
@@ -75,9 +75,8 @@ def field_settings(
 
 def run_settings(features: list[Feature], tables: dict[int, dict[str, Any]]) -> dict[str, Any]:
     """For a manifest. The paths place a mote that left no log."""
-    return {
-        "features": [feature.model_dump() for feature in features],
-        "paths": {str(number): table["path"] for number, table in tables.items()},
+    return feature_settings(features) | {
+        "paths": {str(number): table["path"] for number, table in tables.items()}
     }
 
 

@@ -1,0 +1,1 @@
+"""A network-wide average of every mote's latest reading. docs/extending.md walks through it."""

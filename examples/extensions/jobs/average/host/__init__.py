@@ -1,0 +1,1 @@
+"""The average job on the laptop."""
