@@ -11,6 +11,7 @@ import click
 import numpy as np
 import pytest
 
+from beliefwire.extensions import VARIABLE
 from beliefwire.rehearsal.scene import open_scene
 from beliefwire.rehearsal.trials import load_placed, survey_anchors
 from beliefwire.trial import load_trial
@@ -43,7 +44,8 @@ def reader(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
-def test_every_command_parses(page):
+def test_every_command_parses(page, monkeypatch):
+    monkeypatch.setenv(VARIABLE, str(ROOT / "examples" / "extensions"))  # for the example of a job
     for example in examples(page):
         if example.kind in ("beliefwire", "mention"):
             parse(shlex.split(example.text))
