@@ -41,7 +41,8 @@ def test_the_pages_that_the_source_names_exist():
 def test_the_paths_that_the_manual_names_exist():
     pattern = rf"`((?:{'|'.join(SOURCE_FOLDERS)})/[\w/.-]+)`"
     named = {name for page in PAGES for name in re.findall(pattern, page.read_text(encoding="utf-8"))}
-    assert named and [name for name in named if not (ROOT / name).exists()] == []
+    paths = [name.partition("NAME")[0] for name in named]  # NAME is the reader's own
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_the_readme_leads_to_every_page():
