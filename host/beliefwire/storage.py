@@ -39,6 +39,10 @@ def write_durably(path: Path, data: bytes, mode: int = 0o666) -> None:
         os.close(folder)
 
 
+def write_stored(path: Path, content: BaseModel) -> None:
+    write_durably(path, f"{content.model_dump_json(indent=1)}\n".encode())
+
+
 def read_stored(path: Path, schema: type[Stored]) -> Stored:
     try:
         return schema.model_validate_json(path.read_bytes())

@@ -17,7 +17,7 @@ from beliefwire.storage import write_durably
 MANIFEST = Manifest(job="track", title="", source="boards", motes=[], job_settings={})
 WRITERS = {
     "track.csv": lambda path: write_table(path, ["a"], [[1]]),
-    "quoted.csv": lambda path: write_quoted(path, [["a"], ["1"]]),
+    "quoted.csv": lambda path: write_quoted(path, [["a"], ["1"]], ()),
     "summary.json": lambda path: write_summary(path.parent, {}),
     "run.json": lambda path: save_manifest(MANIFEST, path.parent),
     "report.html": lambda path: write_page(path, "", "", {}, []),

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 from pydantic import TypeAdapter, ValidationError
 
-from beliefwire.cli.lists import list_option
-from beliefwire.cli.options import one_of, out_option, run_argument
+from beliefwire.cli.options import list_option, one_of, out_option, run_argument
 from beliefwire.errors import InputError
 from beliefwire.formats.runs.folder import repeatable_output
 from beliefwire.formats.runs.manifest import Origin

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from beliefwire.cli.options import refuse_nan
+from beliefwire.cli.options import gateway_option, refuse_nan
 from beliefwire.control.live.server import serving
 from beliefwire.deploy.usb.signals import noticing_signals
 from beliefwire.formats.runs.run import open_run
@@ -20,7 +20,7 @@ _LAST_LOOK_S = 1.2  # for the page to fetch which motes are done
 
 @click.command()
 @click.argument("source", metavar="[TRIAL|RUN]", type=click.Path(path_type=Path), default="trial.toml")
-@click.option("--port", help="The gateway's serial port.  [default: found by listening]")
+@gateway_option
 @click.option("--http-port", type=click.IntRange(1024, 65535), help="The page's.  [default: any free one]")
 @click.option(
     "--seconds", type=click.FloatRange(0, min_open=True), callback=refuse_nan, help="End after this long."

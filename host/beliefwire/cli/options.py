@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -20,12 +22,28 @@ def refuse_nan(_context: click.Context, _parameter: click.Parameter, value: floa
     return value
 
 
+def list_option(
+    flag: str, name: str, kind: "click.ParamType[Any]", default: str | None, text: str
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Takes several values, with commas between them or by being repeated, and drops repeats."""
+
+    def split(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[Any]:
+        values = [kind.convert(word.strip(), option, context) for each in given for word in each.split(",")]
+        if any(value != value for value in values):
+            raise click.BadParameter("it must be a number")  # click's ranges let NaN through
+        return list(dict.fromkeys(values))
+
+    defaults = [default] if default else []
+    return click.option(flag, name, multiple=True, default=defaults, callback=split, metavar="A,B", help=text)
+
+
 recording_argument = click.argument("recording", type=click.Path(path_type=Path))
 run_argument = click.argument("run", type=click.Path(path_type=Path))
 trial_argument = click.argument("trial", type=click.Path(path_type=Path), default="trial.toml")
 port_option = click.option(
     "--port", "devices", multiple=True, help="A serial port; may be repeated.  [default: every board on USB]"
 )
+gateway_option = click.option("--port", help="The gateway's serial port.  [default: found by listening]")
 out_option = click.option(
     "--out", type=click.Path(path_type=Path), required=True, help="A new or empty folder for the results."
 )

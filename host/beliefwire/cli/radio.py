@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from beliefwire.cli.options import refuse_nan, trial_argument, truth_ahead_option
+from beliefwire.cli.options import gateway_option, refuse_nan, trial_argument, truth_ahead_option
 from beliefwire.cli.tables import plain_console, print_table
 from beliefwire.control import Network, open_network
 from beliefwire.control.changes import Failures
@@ -36,14 +36,13 @@ def radio() -> None:
 
 
 def _gateway_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    port = click.option("--port", help="The gateway's serial port.  [default: found by listening]")
     tries = click.option(
         "--tries",
         type=click.IntRange(2, 1000),
         default=DEFAULT_TRIES,
         help="Rounds of calling a silent mote.",
     )
-    return trial_argument(port(tries(command)))
+    return trial_argument(gateway_option(tries(command)))
 
 
 @radio.command()

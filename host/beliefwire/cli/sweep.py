@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from beliefwire.api.codec import METHODS
-from beliefwire.cli.lists import list_option
-from beliefwire.cli.options import one_of, recording_argument, runtime_option, step_option
+from beliefwire.cli.options import list_option, one_of, recording_argument, runtime_option, step_option
 from beliefwire.cli.tables import print_table
 from beliefwire.errors import InputError
 from beliefwire.formats.configuration.radios import RADIO_KINDS

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from beliefwire.errors import InputError
@@ -15,6 +15,11 @@ _MAX_MEGABYTES = 1
 _MAX_FAULTS_SHOWN = 10
 _NUMBER_FAULTS = ("int_type", "float_type")
 _UNITS = ("m", "s", "ms", "db", "dbm", "dbi", "khz", "mhz", "mv", "ma", "mah", "mb")
+
+
+# For a word that is chosen from a list, and may be typed in any letter case.
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+AnyCaseUpper = BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value)
 
 
 class Section(BaseModel):

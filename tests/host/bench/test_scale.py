@@ -1,5 +1,5 @@
 from beliefwire.bench.scale import measure, write_walk
-from beliefwire.jobs.track import limits
+from beliefwire.jobs.track import collected
 from support.trials import beliefwire
 
 
@@ -9,7 +9,7 @@ def test_two_hundred_motes_track(micropython):
 
 
 def test_past_a_limit_nothing_is_replayed(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_READINGS", 300)
+    monkeypatch.setattr(collected, "MAX_READINGS", 300)
     for motes, readings, cause in (255, 300, "limit of 254 motes"), (8, 301, "one replay is 300"):
         write_walk(tmp_path, motes, readings)
         for command in "replay", "sweep":

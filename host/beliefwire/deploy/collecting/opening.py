@@ -11,7 +11,7 @@ from beliefwire.formats.runs.folder import claim_folder
 from beliefwire.formats.trial.ledger import Ledger, NamedRun, console_folder
 from beliefwire.formats.trial.snapshot import Setup
 from beliefwire.formats.trial.trial import Trial
-from beliefwire.storage import read_stored, write_durably
+from beliefwire.storage import read_stored, write_durably, write_stored
 
 _NEAR_S = 6 * 3600
 
@@ -51,7 +51,7 @@ def open_collection(
     collection = Collection(folder, setup, other_runs=[each.name for each in runs if each is not named])
     if source and not begun:
         shutil.copytree(source / "raw", folder / "raw")
-    write_durably(folder / SETUP_NAME, setup.model_dump_json(indent=1).encode())
+    write_stored(folder / SETUP_NAME, setup)
     collection.console_folder.mkdir(parents=True, exist_ok=True)
     _take_radio_captures(collection, trial, named)
     return collection

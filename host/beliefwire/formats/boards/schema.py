@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from beliefwire.formats.boards.chips import CHIPS
-from beliefwire.formats.choices import AnyCase
-from beliefwire.formats.toml import Section, VersionOne
+from beliefwire.formats.toml import AnyCase, Section, VersionOne
 
 _LORA_INPUTS = ("miso", "busy", "dio0", "dio1")
 

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from beliefwire.errors import InputError
-from beliefwire.formats.choices import AnyCase
-from beliefwire.formats.toml import Section
+from beliefwire.formats.toml import AnyCase, Section
 from bw_shared.frames import SEAL_BYTES
 from bw_shared.regions import REGIONS, WIFI_DBM, lawful
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from beliefwire.errors import InputError
-from beliefwire.storage import write_durably
+from beliefwire.storage import write_stored
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "run.json"
@@ -59,7 +59,7 @@ def log_path(number: int, name: str, suffix: str = "log") -> str:
 
 
 def save_manifest(manifest: Manifest, folder: Path) -> None:
-    write_durably(folder / MANIFEST_NAME, f"{manifest.model_dump_json(indent=1)}\n".encode())
+    write_stored(folder / MANIFEST_NAME, manifest)
 
 
 def load_manifest(folder: Path) -> Manifest:

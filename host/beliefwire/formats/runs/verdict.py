@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from beliefwire.storage import read_stored, write_durably
+from beliefwire.storage import read_stored, write_stored
 
 VERDICT_NAME = "verdict.json"
 
@@ -52,7 +52,7 @@ class Verdict(BaseModel):
 
 
 def save_verdict(verdict: Verdict, folder: Path) -> None:
-    write_durably(folder / VERDICT_NAME, f"{verdict.model_dump_json(indent=1)}\n".encode())
+    write_stored(folder / VERDICT_NAME, verdict)
 
 
 def load_verdict(folder: Path) -> Verdict | None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from beliefwire.errors import InputError
 from beliefwire.formats.trial.snapshot import Setup
-from beliefwire.storage import read_stored, write_durably
+from beliefwire.storage import read_stored, write_stored
 from bw_shared.control.protocol import run_tag
 
 MAX_NAME_LENGTH = 32
@@ -100,4 +100,4 @@ class Ledger:
 
     def _save(self, file: _LedgerFile) -> None:
         self._path.parent.mkdir(exist_ok=True)
-        write_durably(self._path, file.model_dump_json(indent=1).encode())
+        write_stored(self._path, file)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from beliefwire.errors import InputError
-from beliefwire.storage import read_stored
+from beliefwire.storage import read_stored, write_stored
 
 MEASUREMENT_NAME = "measurement.json"
 
@@ -24,7 +24,7 @@ class Measurement(BaseModel):
 
 
 def save_measurement(measurement: Measurement, folder: Path) -> None:
-    (folder / MEASUREMENT_NAME).write_text(measurement.model_dump_json() + "\n", encoding="utf-8")
+    write_stored(folder / MEASUREMENT_NAME, measurement)
 
 
 def load_measurement(folder: Path) -> Measurement:

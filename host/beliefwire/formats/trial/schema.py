@@ -8,13 +8,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, AliasChoices, Field, model_validator
 
 from beliefwire.extensions import known_kind
-from beliefwire.formats.choices import AnyCase, AnyCaseUpper
 from beliefwire.formats.configuration.features import MOST_FEATURES
 from beliefwire.formats.configuration.radios import REGION_CHOICES, RadioSection, Region
 from beliefwire.formats.names import mote_name
 from beliefwire.formats.recording import MAX_COORDINATE_M, MAX_MOTES
 from beliefwire.formats.tables import column_key
-from beliefwire.formats.toml import Section, VersionOne
+from beliefwire.formats.toml import AnyCase, AnyCaseUpper, Section, VersionOne
 
 Role = Literal["anchor", "beacon", "gateway"]
 _Metres = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]

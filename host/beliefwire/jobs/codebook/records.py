@@ -8,13 +8,11 @@ from beliefwire.formats.configuration.features import MOST_FEATURES
 from beliefwire.formats.runs.run import Entry
 from beliefwire.jobs.codebook.settings import MOST_CODEWORDS
 from beliefwire.reference.codebook import dkl
-from beliefwire.results.verification import Shape
+from beliefwire.results.verification.shapes import Count, Octet, Shape
 from bw_shared.readings import is_usable
 
 _Name = Annotated[bytes, Field(min_length=4, max_length=4)]
 _Stage = Annotated[int, Field(ge=0, le=3)]
-_Octet = Annotated[int, Field(ge=0, le=255)]
-_Count = Annotated[int, Field(ge=0, lt=2**40)]
 
 
 class Settings(Shape):
@@ -26,7 +24,7 @@ class Settings(Shape):
     kernel: Literal["student", "gaussian"] | None = None
     batch: Annotated[int, Field(ge=1, le=200)] | None = None
     width_milli: Annotated[int, Field(ge=30, le=4000)] | None = None
-    threshold_ppm: _Count | None = None
+    threshold_ppm: Count | None = None
 
     @model_validator(mode="after")
     def _suits_the_method(self) -> Self:
@@ -37,14 +35,14 @@ class Settings(Shape):
 
 RECORDS = {
     "reading": tuple[list[Annotated[int, Field(gt=-(2**63), lt=2**63)]]],
-    "round": tuple[_Name, _Octet, Annotated[int, Field(ge=0, lt=2**64)]],
-    "took": tuple[_Stage, _Octet, bytes, _Name],
-    "refused": tuple[_Stage, _Octet, bytes, _Name],
+    "round": tuple[_Name, Octet, Annotated[int, Field(ge=0, lt=2**64)]],
+    "took": tuple[_Stage, Octet, bytes, _Name],
+    "refused": tuple[_Stage, Octet, bytes, _Name],
     "made": tuple[_Stage, bytes, _Name],
     "diffusing": tuple[bytes, _Name],
-    "diffused": tuple[_Count, _Octet, bytes, bytes, _Name],
-    "aired": tuple[_Octet, Annotated[int, Field(ge=7, le=255)]],
-    "report": tuple[Annotated[bytes, Field(min_length=8)], _Count],
+    "diffused": tuple[Count, Octet, bytes, bytes, _Name],
+    "aired": tuple[Octet, Annotated[int, Field(ge=7, le=255)]],
+    "report": tuple[Annotated[bytes, Field(min_length=8)], Count],
     "drift": tuple[()],
     "orphaned": tuple[()],
 }

@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from beliefwire.formats.choices import AnyCase
-from beliefwire.formats.toml import Section
+from beliefwire.formats.toml import AnyCase, Section
 from bw_shared.codebook.wire import BODY_AT
 
 METHODS = ("tree", "dkl")

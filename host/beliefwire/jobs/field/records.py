@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from beliefwire.formats.runs.run import Entry
-from beliefwire.results.verification import Shape
+from beliefwire.results.verification.shapes import Octet, Shape
 from bw_shared.field.solver import DOWN, UP
 
-_Byte = Annotated[int, Field(ge=0, le=255)]
 _Count = Annotated[int, Field(ge=0, le=2**53)]
 _Integer = Annotated[int, Field(ge=-(2**53), le=2**53)]
 _Deviations = list[Annotated[int, Field(ge=1, le=2**40)]]
@@ -35,14 +34,14 @@ class Settings(Shape):
     method: Literal["compact", "kd"]
     particles: Annotated[int, Field(ge=32, le=4096, multiple_of=4)]
     levels: _Level
-    rank: _Byte
+    rank: Octet
     centre: Annotated[list[_Integer], Field(min_length=1, max_length=4)]
     prior: _Deviations
     jump: _Deviations
     smooth: _Deviations
     noise: _Deviations
     path: TreePath
-    near: Annotated[list[_Byte], Field(max_length=7)]
+    near: Annotated[list[Octet], Field(max_length=7)]
     # Version 1 of the table has none of the rest.
     version: Literal[1, 2] = 1
     drift: list[_Count] = Field(default=[])

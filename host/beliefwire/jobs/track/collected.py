@@ -1,4 +1,4 @@
-"""The model and radio that a collected run's motes had, so that replaying it varies nothing else."""
+"""Opens a walk to replay. A collected run brings its motes' model and radio, so that nothing else varies."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from beliefwire.errors import InputError
 from beliefwire.formats.configuration.radios import describe_radio, emulated_radio
 from beliefwire.formats.model import Model, default_model, load_model
 from beliefwire.formats.recording import TrackingRecording, load_tracking_recording
 from beliefwire.formats.runs.manifest import MANIFEST_NAME
 from beliefwire.formats.runs.run import open_run
-from beliefwire.jobs.track.limits import check_size
 from beliefwire.jobs.track.records import RECORDS, Settings, float_leader
 from beliefwire.reference.widening import Widening
 from beliefwire.results.verification import Check
 from beliefwire.results.verification.shapes import keep_usable
 from beliefwire.wording import listed
+
+MAX_READINGS = 200_000  # a replay's results are held in memory, and this keeps them under 1 GB
 
 
 def open_walk(
@@ -25,7 +27,11 @@ def open_walk(
 ) -> tuple[TrackingRecording, Model, dict[str, Any]]:
     """With the model and radio asked for, else a collected run's own, else the defaults. It says which."""
     recording = load_tracking_recording(folder)
-    check_size(recording)
+    if (count := len(recording.times_s)) > MAX_READINGS:
+        raise InputError(
+            f"{folder} has {count:,} readings, and the limit for one replay is {MAX_READINGS:,}. "
+            "Split readings.csv by time."
+        )
     collected = as_collected(recording.folder)
     model, radio = collected or (default_model(recording.sensor_kind), emulated_radio("espnow", 0, 0))
     if kind and kind != radio["kind"]:

@@ -12,11 +12,10 @@ from beliefwire.jobs.track.settings import Box
 from beliefwire.reference.motion import MotionKind, MotionModel
 from beliefwire.reference.sensor import SensorKind, SensorModel
 from beliefwire.reference.step import Leader, Readings
-from beliefwire.results.verification import Shape
+from beliefwire.results.verification.shapes import Count, Shape
 from bw_shared.track.belief import Belief, parse_belief
 
 _Signed = Annotated[int, Field(gt=-(2**40), lt=2**40)]
-_Count = Annotated[int, Field(ge=0, lt=2**40)]
 _Positive = Annotated[int, Field(gt=0, lt=2**40)]
 _Pair = Annotated[list[_Signed], Field(min_length=2, max_length=2)]
 
@@ -27,17 +26,17 @@ class _Sensor(Shape):
     scale_milli: Annotated[int, Field(gt=0, lt=2**40)] | Annotated[int, Field(lt=0, gt=-(2**40))]
     noise_below: _Positive
     noise_above: _Positive
-    growth_below_milli: _Count
-    growth_above_milli: _Count
+    growth_below_milli: Count
+    growth_above_milli: Count
     tail_dof: Annotated[int, Field(ge=1, le=30)]
     trust_milli: Annotated[int, Field(ge=1, le=1000)]
 
 
 class _Motion(Shape):
     kind: MotionKind
-    speed_um_s: _Count
+    speed_um_s: Count
     velocity_time_ms: _Positive
-    wander_um_per_sqrt_s: _Count
+    wander_um_per_sqrt_s: Count
 
 
 class Settings(Shape):
@@ -50,7 +49,7 @@ class Settings(Shape):
     height_mm: _Signed
     sensor: _Sensor
     motion: _Motion
-    widening: Annotated[list[_Count], Field(min_length=2, max_length=2)] = Field(default=[1000, 0])
+    widening: Annotated[list[Count], Field(min_length=2, max_length=2)] = Field(default=[1000, 0])
 
 
 def _holds_belief(frame: bytes) -> bytes:
@@ -70,9 +69,9 @@ def _is_coherent(fields: tuple[Any, ...]) -> tuple[Any, ...]:
 
 _Frame = Annotated[bytes, Field(max_length=255), AfterValidator(_holds_belief)]
 _Step = tuple[
-    _Count,
+    Count,
     _Frame | None,
-    _Count,
+    Count,
     Annotated[list[_Pair], Field(min_length=1, max_length=64)],
     Annotated[int, Field(ge=-30, le=30)],
     _Frame | None,

@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from beliefwire.errors import InputError
-from beliefwire.formats.choices import AnyCase
 from beliefwire.formats.model import Model, default_model, load_model
-from beliefwire.formats.toml import Section
+from beliefwire.formats.toml import AnyCase, Section
 from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
 from beliefwire.formats.trial.schema import TrialFile
 from beliefwire.formats.trial.survey import breadth

@@ -15,8 +15,8 @@ from beliefwire.formats.runs.truth import TRUTH_NAME, during_work, save_truth
 from beliefwire.formats.times import span_text
 from beliefwire.formats.trial.snapshot import Setup
 from beliefwire.formats.walk import read_path
-from beliefwire.jobs.track.calibration.clock_offset import Offset, estimate_offset
-from beliefwire.storage import write_durably
+from beliefwire.jobs.track.calibration.clock_offset import estimate_offset
+from beliefwire.storage import write_durably, write_stored
 from beliefwire.wording import few_lines
 
 
@@ -37,7 +37,7 @@ def keep_path(collection: Collection, path: Path, ahead_s: float | None) -> None
         name=path.name, suffix=".gpx" if path.suffix.lower() == ".gpx" else ".csv", ahead_s=ahead_s
     )
     write_durably(note.with_suffix(given.suffix), path.read_bytes())
-    write_durably(note, given.model_dump_json().encode())
+    write_stored(note, given)
 
 
 def place_path(collection: Collection, run: Run) -> Placing:
@@ -62,7 +62,7 @@ def _place(collection: Collection, run: Run) -> Placing:
     except InputError as error:
         return Placing(misfit=str(error))
     lines = [line.replace(note.with_suffix(given.suffix).name, given.name, 1) for line in lines]
-    offset = estimate_offset(recording, path) if given.ahead_s is None else Offset(given.ahead_s, "as given")
+    offset = estimate_offset(recording, path, given.ahead_s)
     truth, times_s = offset.corrected(path), recording.times_s
     part = during_work(replace(truth, times_s=truth.times_s.round(3)), run)
     if not (covered := truth.covers(times_s)).any() or not part:

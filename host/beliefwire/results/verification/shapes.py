@@ -15,6 +15,9 @@ from beliefwire.formats.runs.run import Run
 from beliefwire.results.verification.logs import place
 from beliefwire.results.verification.verdict import Check
 
+Octet = Annotated[int, Field(ge=0, le=255)]
+Count = Annotated[int, Field(ge=0, lt=2**40)]
+
 _Byte = Annotated[int, Field(ge=1, le=255)]
 _MOST_TIME_S = 1e13
 _COMMON_RECORDS = {

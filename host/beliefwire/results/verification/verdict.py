@@ -6,6 +6,7 @@ from pathlib import Path
 
 from beliefwire.formats.runs.run import Entry
 from beliefwire.results.fit import Fit
+from beliefwire.runtimes import WorkerError
 
 _MOST_FAULTS_SHOWN = 5
 _MOST_NOTES_SHOWN = 12
@@ -35,6 +36,12 @@ class Check:
     def fail(self, entry: Entry | None, text: str) -> None:
         """`entry` is the record at fault, if one is. `text` says what differs, and by how much."""
         self.faults.append(Fault(entry, text, entry.time_s if entry else math.inf))
+
+    def fail_to_repeat(self, entry: Entry, error: WorkerError) -> None:
+        """A rerun that raises is the record's fault. One whose process has ended stops all checking."""
+        if error.is_exit:
+            raise error
+        self.fail(entry, f"the step cannot be repeated: it raises {error.kind}")
 
 
 @dataclass(frozen=True)

@@ -67,9 +67,7 @@ class Rerun:
                 try:
                     self._repeat(entry)
                 except WorkerError as error:
-                    if error.is_exit:
-                        raise
-                    self._check.fail(entry, f"it cannot be repeated: it raises {error.kind}")
+                    self._check.fail_to_repeat(entry, error)
                     return
 
     def _repeat(self, entry: Entry) -> None:

@@ -72,9 +72,7 @@ def _check_rerun(step: Step, worker: Worker, check: Check) -> None:
     try:
         again = worker.call("step", step.settings, step.sweep, step.level, step.seed, inputs)
     except WorkerError as error:
-        if error.is_exit:
-            raise
-        check.fail(step.entry, f"the step cannot be repeated: it raises {error.kind}")
+        check.fail_to_repeat(step.entry, error)
         return
     if again != step.result.hex():
         check.fail(

@@ -38,7 +38,9 @@ class Offset:
         )
 
 
-def estimate_offset(recording: TrackingRecording, truth: Truth) -> Offset:
+def estimate_offset(recording: TrackingRecording, truth: Truth, given_s: float | None = None) -> Offset:
+    if given_s is not None:
+        return Offset(given_s, "as given")
     fit = _Fit(recording, truth)
     shifts_s = np.arange(-MOST_SHIFT_S, MOST_SHIFT_S + 1.0)
     overlaps = np.array([truth.covers(fit.times_s + shift_s).sum() for shift_s in shifts_s])

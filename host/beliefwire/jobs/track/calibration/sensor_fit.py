@@ -11,7 +11,7 @@ from scipy.stats import chi2, rankdata
 from beliefwire.formats.model import MAX_GROWTH, MIN_TRUST, NOISE_LIMITS, SCALE_LIMITS
 from beliefwire.jobs.track.calibration.line import Line
 from beliefwire.jobs.track.calibration.survey import Survey, rounded
-from beliefwire.reference.sensor import MAX_ERROR_WIDTHS, SensorModel, distance_term
+from beliefwire.reference.sensor import MAX_ERROR_WIDTHS, SensorModel, distance_term, error_widths
 
 _MAX_READINGS = 20_000
 _TAIL_DOFS = (1, 2, 3, 4, 6, 10, 20)
@@ -51,17 +51,10 @@ def independent_readings(survey: Survey, sensor: SensorModel) -> float:
     return len(survey.readings) * _independent_share(survey, _error_ranks(survey, sensor))
 
 
-def _widths(survey: Survey, sensor: SensorModel) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    return (
-        sensor.noise_below + sensor.growth_below * survey.distances_m,
-        sensor.noise_above + sensor.growth_above * survey.distances_m,
-    )
-
-
 def _error_ranks(survey: Survey, sensor: SensorModel) -> NDArray[np.float64]:
     """Of the errors measured in widths, centred on zero."""
     errors = residuals(survey, sensor)
-    below, above = _widths(survey, sensor)
+    below, above = error_widths(sensor, survey.distances_m, blur=0)
     return np.asarray(rankdata(errors / np.where(errors < 0, below, above)) - (len(errors) + 1) / 2)
 
 
@@ -93,7 +86,7 @@ def _real_offsets(survey: Survey, sensor: SensorModel, independent_share: float)
     Among motes that stand close together, a few centimetres of chance turn the whole of the next track.
     """
     recording = survey.recording
-    widths = np.mean(_widths(survey, sensor), axis=0)
+    widths = np.mean(error_widths(sensor, survey.distances_m, blur=0), axis=0)
     precisions = np.bincount(recording.mote_indices, widths**-2, len(recording.mote_names))
     offsets = np.array([sensor.mote_offsets.get(name, 0.0) for name in recording.mote_names])
     by_chance = chi2.ppf(_OFFSET_CONFIDENCE, max(int(np.count_nonzero(precisions)) - 1, 1))

@@ -14,7 +14,7 @@ from beliefwire.formats.trial.parts import Mote
 from beliefwire.formats.trial.trial import Trial
 from beliefwire.formats.walk import read_path
 from beliefwire.jobs.track.calibration.calibrate import Calibration, calibrate
-from beliefwire.jobs.track.calibration.clock_offset import Offset, estimate_offset
+from beliefwire.jobs.track.calibration.clock_offset import estimate_offset
 from beliefwire.jobs.track.calibration.links import LinkFit, fit_links
 from beliefwire.jobs.track.calibration.survey import MIN_READINGS
 from beliefwire.jobs.track.calibration.swaps import SwappedError
@@ -86,9 +86,7 @@ def _walk(
             path, names, positions_m, times_s, indices, ["rssi_dbm"], values, "rssi", truth
         )
 
-    offset = (
-        estimate_offset(recording(rows, truth), truth) if ahead_s is None else Offset(ahead_s, "as given")
-    )
+    offset = estimate_offset(recording(rows, truth), truth, ahead_s)
     notes.append(offset.describe(path.name))
     truth = offset.corrected(truth)
     known = truth.covers(rows[:, 0])

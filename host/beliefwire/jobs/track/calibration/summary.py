@@ -3,7 +3,7 @@
 import numpy as np
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from beliefwire.jobs.track.calibration.calibrate import Calibration
@@ -59,11 +59,7 @@ def print_site_summary(fit: SiteFit, console: Console) -> None:
 
 
 def _link_table(links: LinkFit) -> Table:
-    table = Table(
-        "mote", box=box.SIMPLE_HEAD, title="\nResiduals of the links heard, dB", title_justify="left"
-    )
-    for heading in ("links", "offset", "RMS", "worst", "from"):
-        table.add_column(heading, justify="right")
+    table = _by_mote("Residuals of the links heard, dB", "links", "offset", "RMS", "worst", "from")
     for name, offset in links.sensor.mote_offsets.items():
         heard = {sender: db for (sender, receiver), db in links.residuals_db.items() if receiver == name}
         figures = []
@@ -77,9 +73,7 @@ def _link_table(links: LinkFit) -> Table:
 
 def _residual_table(calibration: Calibration, unit: str) -> Table:
     recording = calibration.survey.recording
-    table = Table("mote", box=box.SIMPLE_HEAD, title=f"\nResiduals, {unit}", title_justify="left")
-    for heading in ("readings", "offset", "5%", "median", "95%"):
-        table.add_column(heading, justify="right")
+    table = _by_mote(f"Residuals, {unit}", "readings", "offset", "5%", "median", "95%")
     for index, name in enumerate(recording.mote_names):
         residuals = calibration.residuals[recording.mote_indices == index]
         figures = []
@@ -88,3 +82,8 @@ def _residual_table(calibration: Calibration, unit: str) -> Table:
             figures = [f"{value:+.2f}" for value in (offset, *np.percentile(residuals, [5, 50, 95]))]
         table.add_row(Text(name), str(residuals.size), *figures)
     return table
+
+
+def _by_mote(title: str, *headings: str) -> Table:
+    columns = (Column(heading, justify="right") for heading in headings)
+    return Table("mote", *columns, box=box.SIMPLE_HEAD, title=f"\n{title}", title_justify="left")

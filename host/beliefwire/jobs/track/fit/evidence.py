@@ -11,7 +11,7 @@ from beliefwire.api.mixture import Floats
 from beliefwire.jobs.track.accuracy import squared_radius
 from beliefwire.jobs.track.records import float_leader
 from beliefwire.reference.motion import MotionModel
-from beliefwire.reference.sensor import SensorModel, distance_term
+from beliefwire.reference.sensor import SensorModel, distance_term, error_widths
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -52,11 +52,7 @@ class Site:
 
     def widths(self, distances_m: Floats | float) -> tuple[Floats, Floats]:
         """Of a reading's error, below and above."""
-        sensor, at_m = self.sensor, np.asarray(distances_m)
-        return (
-            sensor.noise_below + sensor.growth_below * at_m,
-            sensor.noise_above + sensor.growth_above * at_m,
-        )
+        return error_widths(self.sensor, np.asarray(distances_m), blur=0)
 
     def expected(self, distances_m: Floats) -> Floats:
         """The reading at each distance, without the anchor's offset."""

@@ -27,9 +27,7 @@ class RerunCheck:
         try:
             frame_hex, softening, arrays = self._rerun(step)
         except WorkerError as error:
-            if error.is_exit:
-                raise
-            self._check.fail(step.entry, f"the step cannot be repeated: it raises {error.kind}")
+            self._check.fail_to_repeat(step.entry, error)
             return None
         logged, again = step.sent.to_frame() if step.sent else b"", bytes.fromhex(frame_hex)
         if logged != again:
