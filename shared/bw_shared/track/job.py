@@ -84,7 +84,11 @@ class TrackJob(Job):
         if turns.scarce:
             news = _retried(self._filter.news, self._held, age_ms, _aged(readings, now_ms))
             return turns.succession_wait_ms(news, self._held, age_ms)
-        return turns.contention_wait_ms() if turns.is_contended(age_ms - self._step_ms) else 0
+        wait_ms = turns.contention_wait_ms() if turns.is_contended(age_ms - self._step_ms) else 0
+        if self._held.sender == turns.mote:
+            # Rivals are still in the step that this frame spoiled, and would never catch up.
+            wait_ms += max(self._step_ms - age_ms, 0)
+        return wait_ms
 
     def _prepare_turn(self, now_ms: int, readings: "list[Reading]") -> None:
         send_ms = now_ms + self._step_ms  # if this step takes as long as the last

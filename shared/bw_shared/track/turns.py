@@ -26,7 +26,7 @@ class Turns:
 
     def __init__(self, config: "dict[str, Any]", rng: "Rng") -> None:
         self._rng = rng
-        self._mote: int = config["mote"]
+        self.mote: int = config["mote"]
         self._mote_count: int = config["mote_count"]
         self._slot_ms = _slot_ms(config)
         round_ms = _round_ms(config)
@@ -52,7 +52,7 @@ class Turns:
         is_overdue = self.lost > _PATIENCE_ROUNDS * count  # or a slow board would never be heard
         while rank < _RANKS and news < 0x8000 >> rank and not is_overdue:
             rank += 1
-        place = self._rng.below(count) if held.sender == self._mote else self._mote - held.sequence
+        place = self._rng.below(count) if held.sender == self.mote else self.mote - held.sequence
         least_ms = 2 * rank * slot_ms
         return least_ms + (place * slot_ms - age_ms - least_ms) % (count * slot_ms)
 

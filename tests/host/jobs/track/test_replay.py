@@ -1,6 +1,7 @@
 """Whole networks, on real MicroPython unless a test says otherwise."""
 
 import dataclasses
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -158,3 +159,11 @@ def test_a_partition_heals_into_one_line_of_beliefs(tmp_path):
     after = [message.belief for message in outcome.messages if message.time_s > 21]
     assert np.all(np.diff([belief.sequence for belief in after]) == 1)
     assert rmse_after_m(outcome, 25) < 0.2
+
+
+@pytest.mark.parametrize(("step_ms", "rate_hz"), [(100, 36), (130, 50), (60, 80)])
+def test_a_leader_that_always_has_a_reading_does_not_keep_the_lead(tmp_path, step_ms, rate_hz):
+    outcome = track(scene(times_s=np.arange(20 * rate_hz) / rate_hz), tmp_path, step_ms=step_ms)
+    senders = [message.belief.sender for message in outcome.track]
+    assert max(len(list(turns)) for _, turns in groupby(senders)) <= 2
+    assert min(map(senders.count, (1, 2, 3, 4))) > len(senders) / 8
