@@ -12,7 +12,9 @@ from beliefwire.cli import main
 from beliefwire.errors import InputError
 from beliefwire.formats.model import default_model
 from beliefwire.formats.recording import load_tracking_recording
+from beliefwire.jobs.track.fit.evidence import Beliefs, Readings, Site
 from beliefwire.jobs.track.fit.fixes import locate
+from beliefwire.jobs.track.fit.verdict import judge
 from support import sites
 from support.scenes import track
 from support.sites import misread, walk
@@ -92,6 +94,22 @@ def test_a_target_that_leaves_near_the_end_is_out_of_range(tmp_path):
 
     fit = outcome_of(walk(7, "rssi", bend=leave_late, duration_s=70), tmp_path).fit
     assert [finding.cause for finding in fit.findings] == ["reach"]
+
+
+@pytest.mark.parametrize(("spell_s", "fits"), [(0, True), (4, True), (10, False)])
+def test_a_spell_astray_is_named_however_good_the_rest(spell_s, fits):
+    recording = walk(4, count=4, duration_s=80)
+    times_s, anchors_m, model = recording.times_s, recording.mote_positions_m, default_model("range")
+    site = Site(recording.mote_names, anchors_m, np.zeros(4), model.sensor, model.motion)
+    means_m = recording.truth.positions_m[:, :2] + np.outer(
+        (times_s > 40) & (times_s < 40 + spell_s), [1.5, 0]
+    )
+    beliefs = Beliefs(
+        times_s, means_m, np.tile(0.04 * np.eye(2), (len(times_s), 1, 1)), 0 * recording.mote_indices
+    )
+    fit = judge(site, beliefs, Readings(times_s, recording.mote_indices, recording.values[:, 0]))
+    assert fit.fits is fits
+    assert [bool(re.search("first at 4[01] s", each.text)) for each in fit.findings] == [True] * (spell_s > 0)
 
 
 def test_a_sensor_a_few_percent_off_is_only_noted(tmp_path):

@@ -2,8 +2,9 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import binary_opening
 
-from beliefwire.jobs.track.fit.evidence import Beliefs, Readings, Site
+from beliefwire.jobs.track.fit.evidence import Beliefs, Readings, Site, squared_deviations
 from beliefwire.jobs.track.fit.explanations import Ranges, best_explanation
 from beliefwire.jobs.track.fit.fixes import Fixes
 from beliefwire.jobs.track.fit.residuals import travel_m
@@ -17,6 +18,9 @@ _PLAUSIBLE = 1.4
 # Of the fixes, those within the belief's 90% region: where a cause is known, and where none is.
 _LEAST_HELD = 0.65
 _LEAST_HELD_UNEXPLAINED = 0.5
+_FAR_DEVIATIONS = 4.0
+_SPELL_FIXES = 4
+_MOST_SPELL_SHARE = 0.07
 _PACE_S = 1.0
 _TAG_LOOK_BACK = 4
 _TAG_JUMP_RATIO = 8.0
@@ -68,7 +72,7 @@ def check_following(site: Site, fixes: Fixes, beliefs: Beliefs, readings: Readin
     """For ranges that agree: does the belief keep up with them?"""
     held = _held_share(fixes, beliefs)
     if held >= _LEAST_HELD:
-        return []
+        return _check_spells(fixes, beliefs)
     before, after = (take_snapshots(site, readings, beliefs.times_s + lag_s) for lag_s in (-_PACE_S, 0))
     is_read = before.is_read & after.is_read & (before.anchors == after.anchors)
     moves_m = (is_read * np.abs(after.values - before.values)).max(axis=1)
@@ -76,13 +80,30 @@ def check_following(site: Site, fixes: Fixes, beliefs: Beliefs, readings: Readin
     if move_m > 2 * travel_m(site, np.array(_PACE_S)) + 3 * fixes.disagreement_m:
         return [too_fast(site, move_m / _PACE_S)]
     if held >= _LEAST_HELD_UNEXPLAINED:
-        return []
+        return _check_spells(fixes, beliefs)
     text = (
         f"The ranges agree on where the target is, but the belief is elsewhere {1 - held:.0%} of the time. "
         "The target may be too far outside the anchors, or these too nearly in a line: spread them round "
         "its path. Otherwise calibrate on a walk like this one."
     )
     return [Finding("astray", text)]
+
+
+def _check_spells(fixes: Fixes, beliefs: Beliefs) -> list[Finding]:
+    """One far fix is an outlier among the ranges. Several in a row are a track that went astray."""
+    covariances_m2 = beliefs.covariances_m2 + fixes.covariances_m2
+    is_far = (
+        squared_deviations(fixes.positions_m[:, :2] - beliefs.means_m, covariances_m2) > _FAR_DEVIATIONS**2
+    )
+    in_spell = binary_opening(is_far, np.ones(_SPELL_FIXES))
+    if not in_spell.any():
+        return []
+    text = (
+        f"The belief was far from where the ranges put the target for {in_spell.mean():.0%} of the time, "
+        f"first at {beliefs.times_s[in_spell][0]:.0f} s. Spread the anchors round the path, or calibrate "
+        "on a walk like this one."
+    )
+    return [Finding("astray", text, is_misfit=bool(in_spell.mean() > _MOST_SPELL_SHARE))]
 
 
 def _held_share(fixes: Fixes, beliefs: Beliefs) -> float:
