@@ -12,7 +12,7 @@ from beliefwire.bench import stone_soup
 from beliefwire.bench.handoff import peers, world
 from beliefwire.bench.handoff.trials import score
 from beliefwire.bench.speed import workloads
-from beliefwire.bench.speed.heap import tracking_heap_bytes
+from beliefwire.bench.speed.heap import heap_figures, tracking_heap_bytes
 from beliefwire.bench.speed.meters import instructions
 from beliefwire.cli import main
 from beliefwire.reference.motion import move
@@ -84,3 +84,4 @@ def test_the_whole_tracking_firmware_does_not_grow_in_a_small_heap(radio):
 def test_a_heap_that_is_too_small_is_noticed():
     with pytest.raises(RuntimeError, match="MemoryError"):
         tracking_heap_bytes(10, heap_bytes=113 << 10)  # room to boot, but not for a step
+    assert heap_figures(10, "espnow", 113 << 10) == {"heap_espnow_bytes": None}

@@ -9,7 +9,7 @@ from beliefwire.api.mixture import Floats
 from beliefwire.bench.context import Context, Result, has_peer, in_parallel
 from beliefwire.bench.handoff.peers import fit_em
 from beliefwire.bench.speed import workloads
-from beliefwire.bench.speed.heap import tracking_heap_bytes
+from beliefwire.bench.speed.heap import heap_figures
 from beliefwire.bench.speed.meters import Setup, instructions, seconds
 from beliefwire.formats.configuration.radios import RADIO_KINDS
 from beliefwire.formats.model import default_model
@@ -32,7 +32,7 @@ _LABELS = {
     "encode_ms": "Encode: ms",
     "scikit_learn_ms": "scikit-learn's GaussianMixture, 1 to 5 components by BIC: ms",
     "scikit_learn_speedup": "Encode against scikit-learn, in time",
-    "heap_steps": "Steps run under a 128K heap",
+    "heap_steps": "Steps to run under a 128K heap",
     "heap_espnow_bytes": "Heap in use between steps, on ESP-NOW: bytes",
     "heap_espnow_growth_bytes": "Its growth, from the first half's peak to the second's: bytes",
     "heap_lora_bytes": "Heap in use between steps, on LoRa without its driver: bytes",
@@ -43,16 +43,19 @@ _LABELS = {
 def run(context: Context) -> Result:
     clouds = workloads.clouds()
     figures = _count(clouds) | _time(clouds) | _watch_heap(20 * context.trials(500))
-    rows = [
-        [_LABELS[key], f"{value:,.1f}" if isinstance(value, float) else f"{value:,}"]
-        for key, value in figures.items()
-    ]
+    rows = [[_LABELS[key], _cell(value)] for key, value in figures.items()]
     text = (
         "On 64-bit desktop MicroPython, for 256 particles; means over 30 hops of the paper's experiment. "
         "Instructions are counted by callgrind, and do not include collecting garbage."
         + ("" if has_peer("sklearn") else " scikit-learn is not installed.")
     )
     return Result(figures, [Section("Speed and memory", text, table=[["Measure", "Figure"], *rows])])
+
+
+def _cell(value: float | None) -> str:
+    if value is None:
+        return "RAN OUT OF MEMORY"
+    return f"{value:,.1f}" if isinstance(value, float) else f"{value:,}"
 
 
 def _count(clouds: list[Floats]) -> dict[str, Any]:
@@ -112,9 +115,5 @@ def _bic_seconds(cloud: Floats) -> float:
 
 
 def _watch_heap(steps: int) -> dict[str, Any]:
-    figures = {"heap_steps": steps}
-    runs = in_parallel(tracking_heap_bytes, [(steps, radio) for radio in RADIO_KINDS], "Watching the heap")
-    for radio, used in zip(RADIO_KINDS, runs, strict=True):
-        figures[f"heap_{radio}_bytes"] = max(used)
-        figures[f"heap_{radio}_growth_bytes"] = max(used[5:]) - max(used[:5])
-    return figures
+    runs = in_parallel(heap_figures, [(steps, radio) for radio in RADIO_KINDS], "Watching the heap")
+    return {"heap_steps": steps} | {key: value for figures in runs for key, value in figures.items()}

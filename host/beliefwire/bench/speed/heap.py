@@ -16,6 +16,17 @@ from bw_shared.track.belief import BELIEF_HEADER_BYTES, parse_belief
 _ANCHOR, _PEER, _BEACON = 1, 2, 3
 
 
+def heap_figures(steps: int, radio: str, heap_bytes: int = HEAP_LIMIT_BYTES) -> dict[str, int | None]:
+    """Running out of memory is a finding too, given as None."""
+    try:
+        used = tracking_heap_bytes(steps, radio, heap_bytes)
+    except RuntimeError as error:
+        if "MemoryError" not in str(error):
+            raise
+        return {f"heap_{radio}_bytes": None}
+    return {f"heap_{radio}_bytes": max(used), f"heap_{radio}_growth_bytes": max(used[5:]) - max(used[:5])}
+
+
 def tracking_heap_bytes(steps: int, radio: str = "espnow", heap_bytes: int = HEAP_LIMIT_BYTES) -> list[int]:
     """In use after each tenth of the steps. Every belief that the anchor sends comes back as a peer's."""
     used = []
