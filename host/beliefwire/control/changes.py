@@ -28,7 +28,7 @@ NO_ANSWER = "no answer"
 _PASSES = 4
 _RESTART_S = 5.0
 _CRASHES = "its job crashes with these settings; its log has the traceback"
-_MISFIT = "its number, role, board or radio is not the trial's, and those need `beliefwire flash`"
+_MISFIT = "its firmware, number, role, board or radio is not the trial's, and those need `beliefwire flash`"
 
 
 def has_settings(trial: Trial, mote: Mote, status: Status) -> bool:

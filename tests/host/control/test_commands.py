@@ -136,7 +136,7 @@ def test_new_bits_reach_the_gateway_too_but_another_radio_needs_flashing(field):
     field.radio("configure")
     assert [field.boots(n)[-1]["radio"]["max_frame_bytes"] for n in range(1, 6)] == [20] * 5
     field.edit(lambda document: document["radio"].update(channel=6))
-    assert "a1: its number, role, board or radio" in field.radio("configure", exit_code=1)
+    assert "a1: its firmware, number, role, board or radio" in field.radio("configure", exit_code=1)
     assert json.loads((field.folder(1) / "config.json").read_text())["radio"]["channel"] == 1
 
 

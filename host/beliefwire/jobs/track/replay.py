@@ -60,7 +60,8 @@ def _check_model_suits(recording: TrackingRecording, model: Model) -> None:
         if share > _MOST_OUT_OF_REACH:
             raise InputError(
                 f"{recording.folder}: {share:.0%} of the ranges are beyond the target's reach of "
-                f"{model.reach_m:g} m. If they are in metres, raise reach_m under [target] in the model."
+                f"{model.reach_m:g} m. Are they in centimetres or millimetres? If they are in metres, raise "
+                "reach_m under [target] in the model."
             )
 
 
