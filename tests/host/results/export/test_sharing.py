@@ -58,7 +58,7 @@ def day(tmp_path_factory, micropython):
         stopped_s = scene.bench.start_utc_s + scene.bench.time_s
         scene.boards["a2"].plug_in()
         scene.boards["a2"].recharge()
-        scene.bench.run_for(3)
+        scene.bench.run_for(11)  # a mote that stops within 10 s of the last has stopped in time
         beliefwire("radio", "start", NAMES[1], path)
         scene.bench.run_for(8)
         beliefwire("radio", "stop", path)
