@@ -1,6 +1,7 @@
 """The leader-handoff job. Every mote holds the best belief that it has heard, and whoever sent it leads."""
 
 from bw_shared.codec import message
+from bw_shared.compat import const
 from bw_shared.job import IDLE_MS, Job
 from bw_shared.rng import Rng
 from bw_shared.track.belief import parse_belief, replaces
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from bw_shared.kernels import Kernels
     from bw_shared.track.belief import Belief
     from bw_shared.track.readings import Reading
+
+_MOST_FAILURES = const(4)  # in a row, for want of heap
+_RETRY_MS = const(200)
 
 
 class TrackJob(Job):
@@ -36,7 +40,7 @@ class TrackJob(Job):
         self._wants_turn = False
         self._turn_ms: int | None = None
         self._prepared: tuple[int, list[Reading], Belief | None, list[Any]] | None = None
-        self._step_ms = 0
+        self._step_ms = self._failures = self._seed = 0
 
     def on_frame(self, sent_ms: int, frame: bytes) -> None:
         belief = parse_belief(frame)
@@ -74,6 +78,12 @@ class TrackJob(Job):
         except UndecodableError:
             self.records.append(["undecodable", self._held and self._held.to_frame()])
             self._held = None
+        except MemoryError:
+            # A tight heap is now and then too broken up for the filter's buffers, until the log is flushed.
+            self._failures += 1
+            if self._failures > _MOST_FAILURES:
+                raise
+            return now_ms + _RETRY_MS * (self._failures - 1)
         return now_ms
 
     def _wait_ms(self, now_ms: int, readings: "list[Reading]") -> int:
@@ -82,7 +92,7 @@ class TrackJob(Job):
             return turns.contention_wait_ms() if turns.scarce else 0
         age_ms = now_ms - self._held_ms
         if turns.scarce:
-            news = _retried(self._filter.news, self._held, age_ms, _aged(readings, now_ms))
+            news = self._filter.news(self._held, age_ms, _aged(readings, now_ms))
             return turns.succession_wait_ms(news, self._held, age_ms)
         wait_ms = turns.contention_wait_ms() if turns.is_contended(age_ms - self._step_ms) else 0
         if self._held.sender == turns.mote:
@@ -92,9 +102,11 @@ class TrackJob(Job):
 
     def _prepare_turn(self, now_ms: int, readings: "list[Reading]") -> None:
         send_ms = now_ms + self._step_ms  # if this step takes as long as the last
-        start, seed, aged = self._held, self._rng.bits(16), _aged(readings, send_ms)
+        if not self._failures:  # a step that is tried again is the same step
+            self._seed = self._rng.bits(16)
+        start, seed, aged = self._held, self._seed, _aged(readings, send_ms)
         age_ms = send_ms - self._held_ms if start else 0
-        belief, softening = _retried(self._filter.step, seed, start, age_ms, aged)
+        belief, softening = self._filter.step(seed, start, age_ms, aged)
         record: list[Any] = ["step", seed, start and start.to_frame(), age_ms, aged, softening, None, None]
         if belief:
             record[-2:] = [
@@ -114,7 +126,7 @@ class TrackJob(Job):
         record: "list[Any]",
     ) -> None:
         self._prepared = self._turn_ms = None
-        self._turns.lost = 0
+        self._turns.lost = self._failures = 0
         self._readings.are_no_news = not belief
         self.records.append(record)
         if belief:
@@ -128,14 +140,6 @@ class TrackJob(Job):
         self._held = belief
         self._held_ms = sent_ms
         return self._readings.follow(belief)
-
-
-def _retried(compute: "Any", *arguments: "Any") -> "Any":
-    """A tight heap is now and then too broken up for the filter's buffers, and seldom twice running."""
-    try:
-        return compute(*arguments)
-    except MemoryError:
-        return compute(*arguments)
 
 
 def _aged(readings: "list[Reading]", now_ms: int) -> "list[list[int]]":

@@ -173,3 +173,17 @@ def test_a_step_that_finds_no_room_is_tried_again(monkeypatch):
     monkeypatch.setattr("bw_shared.track.filter.Cloud", short_of_room)
     assert lead(jobs, 1, 2000) == expected
     assert expected and not failures
+
+
+def test_a_heap_that_stays_short_puts_a_step_off_and_only_then_ends_the_boot(monkeypatch):
+    def no_room(*_):
+        raise MemoryError
+
+    job = settled_jobs()[1]
+    monkeypatch.setattr("bw_shared.track.filter.Cloud", no_room)
+    job.on_reading(2000, [5000])
+    polls_ms = [2000]
+    with pytest.raises(MemoryError):
+        while len(polls_ms) < 20:
+            polls_ms.append(job.poll(polls_ms[-1], 0))
+    assert 500 < polls_ms[-1] - 2000 < 2000  # past a flush of the log, and before the reading expires

@@ -33,7 +33,8 @@ class ConstantVelocity(RandomWalk):
             return position + shift_round(velocity * carried, shift)
 
         predicted = []
-        for part in mixture:
+        while mixture:  # used up, since a bent belief has too many pieces for the heap to hold twice
+            part = mixture.pop(0)
             velocity = [value - GRID_CENTRE for value in part.mean[2:]]
             mean = [moved(part.mean[axis], velocity[axis]) for axis in (0, 1)]
             mean += [GRID_CENTRE + shift_round(value * kept, 16) for value in velocity]
