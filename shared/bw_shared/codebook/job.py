@@ -136,7 +136,7 @@ class CodebookJob(Job):
         self._enter(name, attempt, 0)
 
     def _enter(self, name: bytes, attempt: int, parent: int) -> Tree:
-        tree = self._tree = Tree(self._config, name, attempt, parent)
+        tree = self._tree = Tree(self._config, name, attempt, parent, self._seed)
         self._round = self._run_round(tree)
         if self._config["codebook"]["method"] == "dkl":
             from bw_shared.codebook.gossip import Gossip

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Generator, Iterator
     from typing import Any
 
+_PART_BITS = const(31)  # of a part's first byte
+_LIFE_BITS = const(96)
 _LAST_PART = const(128)
 _INBOX_BYTES = const(2400)
 _ENTRY_BYTES = const(160)  # what holding a part costs beside its bytes
@@ -23,9 +25,12 @@ _MOST_UNANSWERED = const(20)
 
 
 class Tree:
-    """Its generators yield the time at which to resume them; sooner does no harm. The root's parent is 0."""
+    """Its generators yield the time at which to resume them; sooner does no harm. The root's parent is 0.
 
-    def __init__(self, config: "dict[str, Any]", name: bytes, attempt: int, parent: int) -> None:
+    `life` is a number that each boot of the mote raises by one.
+    """
+
+    def __init__(self, config: "dict[str, Any]", name: bytes, attempt: int, parent: int, life: int) -> None:
         self.name = name
         self.attempt = attempt
         self.parent = parent
@@ -34,6 +39,7 @@ class Tree:
         self.outbox: list[bytes] = []
         self.children: list[int] = []
         self._config = config
+        self._life = life << 5 & _LIFE_BITS
         self._turn_ms = turn_ms(config)
         self._part_bytes: int = config["radio"]["max_frame_bytes"] - BODY_AT - 1
         self._offered: dict[int, bytes] = {}
@@ -115,9 +121,13 @@ class Tree:
             self._call_ms, self._unanswered = time_ms + wait_ms, 0
             awaited.append(awaited.pop(0))
         elif kind == PART and body and self._wants(stage, sender, frame[PARENT_AT]):
+            key = self._key(stage, sender)
+            for held in list(self._inbox):  # a sender that has restarted makes another message
+                if held >> 8 == key >> 8 and (self._inbox[held][0] ^ body[0]) & _LIFE_BITS:
+                    del self._inbox[held]
             held_bytes = sum([len(part) + _ENTRY_BYTES for part in self._inbox.values()])
             if was_called or stage & 1 or held_bytes < _INBOX_BYTES:
-                self._inbox[self._key(stage, sender) + body[0] % _LAST_PART] = body
+                self._inbox[key + (body[0] & _PART_BITS)] = body
             if was_called:
                 self._call_ms, self._unanswered = time_ms, 0
 
@@ -141,4 +151,5 @@ class Tree:
         rest = self._offered[stage][part * self._part_bytes :]
         if rest:
             mark = part if len(rest) > self._part_bytes else part | _LAST_PART
+            mark |= 0 if stage & 1 else self._life
             self.post(PART, stage, bytes((mark,)) + rest[: self._part_bytes])
