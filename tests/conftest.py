@@ -4,6 +4,7 @@ import pytest
 
 from beliefwire.runtimes import RUNTIME_NAMES, bundle, open_runtime
 from beliefwire.runtimes.micropython import MicroPython
+from support.boards import open_probed_rack
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +25,12 @@ def cpython():
 @pytest.fixture(scope="session", params=RUNTIME_NAMES)
 def runtime(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def probed_rack(request):
+    with open_probed_rack(getattr(request, "param", "track")) as rack:
+        yield rack
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import os
 
 from bw_shared.compat import const
 
-_FLUSH_MS = const(500)  # leaves the rest of a second for a step that holds the loop up
+_FLUSH_MS = const(400)  # leaves the rest of a second for two steps in a row, and for the write
 _FLUSH_BYTES = const(2048)  # each flush costs an erase, whatever its length
 _FILE_BYTES = const(32_768)
 _SPARE_BYTES = const(65_536)  # for the state, and for littlefs to copy blocks

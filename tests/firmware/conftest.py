@@ -1,15 +1,8 @@
 import pytest
 
-from support.boards import GUEST, STANDINS, Bench
-
-
-@pytest.fixture(scope="session")
-def boards_worker(micropython):
-    with micropython.start(GUEST, heap_bytes=16 << 20) as worker:
-        worker.call("setup", str(STANDINS))
-        yield worker
+from support.boards import Bench
 
 
 @pytest.fixture
-def bench(boards_worker, tmp_path):
-    return Bench(boards_worker, tmp_path)
+def bench(probed_rack, tmp_path):
+    return Bench(probed_rack, tmp_path)

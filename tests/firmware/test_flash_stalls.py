@@ -51,7 +51,7 @@ def test_a_long_log_never_stalls_the_board_for_half_a_second(bench):
     assert sum(stalls_us) < 0.13 * 60e6
 
 
-@pytest.mark.parametrize(("radio", "beacon_ms"), [("sx1262", 515), ("sx1276", 530)])
+@pytest.mark.parametrize(("radio", "beacon_ms"), [("sx1262", 415), ("sx1276", 430)])
 def test_a_lora_frame_that_ends_during_a_flash_write_keeps_its_time(bench, radio, beacon_ms):
     bench.add_with_flash(configure(1, radio, sensor=LISTEN))
     bench.add(configure(4, radio, role="beacon", beacon_ms=beacon_ms))
@@ -64,3 +64,28 @@ def test_a_lora_frame_that_ends_during_a_flash_write_keeps_its_time(bench, radio
     errors_ms = [min(abs(time_ms - 1000 * start_s) for start_s, _, _ in frames) for time_ms in times_ms]
     assert len(errors_ms) > 100
     assert max(errors_ms) <= 10  # a counter tells the time to 8 ms
+
+
+SLOW_STEPS = """
+def watch(job, recorder, clock):
+    flush, begin_ms, steps = recorder.flash.flush, clock.now_ms() + {after_ms}, job.steps + 4
+    def poll(now_ms, clear_ms):
+        if now_ms < begin_ms or job.steps == steps:
+            return begin_ms if now_ms < begin_ms else now_ms + 1000
+        board.time_us += 250_000
+        job.steps += 1
+        return now_ms
+    job.poll, board.flushes_us = poll, []
+    recorder.flash.flush = lambda: flush() or board.flushes_us.append(board.time_us - now_us)
+    recorder.write(clock.now_ms(), ["mark"])
+watch(board.firmware.board.mote.job, board.firmware._recorder, board.firmware._clock)
+"""
+
+
+@pytest.mark.parametrize("after_ms", [0, 240, 395, 495])
+def test_a_record_reaches_the_flash_within_a_second_though_slow_steps_follow_each_other(bench, after_ms):
+    bench.add_with_flash(configure(1))
+    bench.run(3)
+    bench.do(1, SLOW_STEPS.format(after_ms=after_ms))
+    bench.run(3)
+    assert bench.get(1, "board.flushes_us")[0] < 1_000_000

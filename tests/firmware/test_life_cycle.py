@@ -100,7 +100,7 @@ def test_time_runs_on_evenly_as_the_ticks_wrap(bench, radio, wrap_bits):
     bench.add(configure(4, radio, role="beacon"))
     bench.add(configure(1, radio, sensor={"kind": "beacon_rssi", "beacon": 4}), on=False)
     bench.do(1, f"board.ticks_offset_ms = {2**wrap_bits - 4000}")
-    bench.call("power_on", 1)
+    bench.call("switch_on", 1)
     bench.run(6.3)
     times_ms = [record.time_ms for record in bench.records(1, "reading")]
     assert times_ms[-1] > 4500

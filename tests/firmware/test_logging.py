@@ -34,7 +34,7 @@ def test_a_host_that_stops_reading_costs_no_reset_and_no_record_in_flash(bench):
 def test_a_power_cut_loses_at_most_the_last_second(bench, cut_s):
     chatter(bench)
     bench.run(cut_s)
-    bench.call("cut_power", 1)
+    bench.call("switch_off", 1)
     old = [record for record in bench.records(1) if record.time_ms < 1000 * (cut_s - 1)]
     assert len(old) > 15
     assert records_in(bench.flash_log(1))[: len(old)] == old
@@ -52,7 +52,7 @@ def test_the_log_spans_small_files_that_sort_in_order(bench):
     for _ in range(2):
         bench.run(40)
         bench.call("stop", 1)
-        bench.call("power_on", 1)
+        bench.call("switch_on", 1)
     sizes = [file.stat().st_size for file in bench.folder(1).glob("log/*")]
     assert len(sizes) >= 4
     assert max(sizes) < 36_000
@@ -66,12 +66,12 @@ def test_a_full_log_keeps_what_it_has_and_says_so_until_it_is_erased(bench):
     assert 5000 < len(stored) <= 8000
     assert records_in(stored)[-1].kind == "log_full"
     assert merge_copies({"flash": stored + GAP_MARK}, 1).faults == []
-    bench.call("power_on", 1)
+    bench.call("switch_on", 1)
     assert bench.status(1)["log_full"]
     assert bench.flash_log(1) == stored
     bench.call("stop", 1)
     shutil.rmtree(bench.folder(1) / "log")
-    bench.call("power_on", 1)
+    bench.call("switch_on", 1)
     bench.run(1)
     assert records_in(bench.flash_log(1))[0].kind == "boot"
 

@@ -134,7 +134,7 @@ def test_the_duty_cycle_holds_through_radio_restarts_and_power_cuts(bench, board
         if turn % 3:
             bench.fault(4, ("send_hangs", "busy")[turn % 2])
         else:
-            bench.call("power_on", 4)
+            bench.call("switch_on", 4)
     assert causes(bench, 4)
     assert_within_duty(bench.air(4), 0.01)
 

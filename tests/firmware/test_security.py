@@ -47,9 +47,9 @@ def test_nothing_accepted_before_a_power_cut_is_accepted_after_it(bench):
     bench.add(configure(1, role="gateway"))
     bench.add(configure(2, role="beacon", beacon_ms=100))
     bench.run(7.05)
-    bench.call("cut_power", 2)
+    bench.call("switch_off", 2)
     before = heard(bench)
-    bench.call("power_on", 1)
+    bench.call("switch_on", 1)
     for _, _, data in bench.air(2):
         bench.inject(1, data)
     assert len(before) > 60
@@ -62,7 +62,7 @@ def test_honest_frames_get_through_within_seconds_of_a_reboot(bench, rebooting):
     bench.add(configure(2, role="beacon"))
     bench.run(20.5)
     for number in rebooting:
-        bench.call("power_on", number)
+        bench.call("switch_on", number)
     before = len(heard(bench))
     bench.run(5.6)
     assert len(heard(bench)) > before
@@ -72,7 +72,7 @@ def test_a_new_key_forgets_the_old_trials_counters(bench):
     bench.add(configure(1, role="gateway"))
     bench.inject(1, sealed(HELLO, 5000))
     install(bench.folder(1), configure(1, role="gateway"), key=bytes(16))
-    bench.call("power_on", 1)
+    bench.call("switch_on", 1)
     bench.inject(1, sealed(HELLO, 7, key=bytes(16)))
     assert heard(bench) == [5000, 7]
 
@@ -83,12 +83,12 @@ def test_counters_rise_through_power_cuts_and_a_full_erase(bench):
     bench.add(config, first_counter=first_counter(NOON_S))
     for _ in range(9):
         bench.run(0.1)
-        bench.call("power_on", 2)
+        bench.call("switch_on", 2)
     bench.run(0.1)
-    bench.call("cut_power", 2)
+    bench.call("switch_off", 2)
     shutil.rmtree(bench.folder(2))
     install(bench.folder(2), config, first_counter(NOON_S + 1))
-    bench.call("power_on", 2)
+    bench.call("switch_on", 2)
     bench.run(0.1)
     used = counters(bench, 2)
     assert len(used) > 200
@@ -98,11 +98,11 @@ def test_counters_rise_through_power_cuts_and_a_full_erase(bench):
 def test_boot_numbers_rise_after_a_full_erase(bench):
     bench.add(configure(2), first_counter=first_counter(NOON_S))
     bench.run(2)
-    bench.call("power_on", 2)
+    bench.call("switch_on", 2)
     bench.run(2)
     shutil.rmtree(bench.folder(2))
     install(bench.folder(2), configure(2), first_counter(NOON_S + 4))
-    bench.call("power_on", 2)
+    bench.call("switch_on", 2)
     bench.run(1)
     boots = [record.boot for record in bench.records(2, "boot")]
     assert len(boots) == 3
@@ -112,7 +112,7 @@ def test_boot_numbers_rise_after_a_full_erase(bench):
 def test_a_mote_that_cannot_read_its_counters_does_not_send(bench):
     bench.add(configure(2, role="beacon"), on=False)
     (bench.folder(2) / "state.json").write_text('{"version": 1, "coun')
-    bench.call("power_on", 2)
+    bench.call("switch_on", 2)
     bench.run(5)
     assert bench.air(2) == []
     assert b"state.json" in bench.console(2)
@@ -123,7 +123,7 @@ def test_the_key_is_in_no_log_or_traceback(bench, damage):
     bench.add(configure(2, role="beacon"), on=False)
     file = bench.folder(2) / "key.json"
     file.write_text(file.read_text().replace(KEY.hex(), KEY.hex()[: 32 - len(damage)] + damage))
-    bench.call("power_on", 2)
+    bench.call("switch_on", 2)
     bench.run(2)
     if not damage:
         bench.do(2, "board.firmware.board.link._cipher = None")

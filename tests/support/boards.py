@@ -1,4 +1,4 @@
-"""Sets boards up as `flash` leaves them, and runs their firmware on MicroPython against the stand-ins."""
+"""Sets boards up as `flash` leaves them, and runs their firmware in a rack."""
 
 import json
 from pathlib import Path
@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
-import beliefwire
+from beliefwire import virtual
 from beliefwire.formats.model import default_model
 from beliefwire.formats.runs.records import Record, scan
 from beliefwire.jobs.track.settings import Box, track_settings
+from beliefwire.virtual.rack import open_rack
 
-STANDINS = Path(beliefwire.__file__).parent / "virtual" / "standins"
-GUEST = Path(__file__).with_name("boards_guest.py")
+STANDINS = Path(virtual.__file__).with_name("standins")
+_GUEST = Path(__file__).with_name("boards_guest.py")
 KEY = bytes.fromhex("8d1f4c7a03b6e9520fa3d87c415e92b0")
 
 ESPNOW = {"kind": "espnow", "channel": 6, "max_frame_bytes": 30, "duty_ppm": None}
@@ -78,11 +79,21 @@ def records_in(log, kind=None):
     return [item for _, item in scan(log) if isinstance(item, Record) and kind in (None, item.kind)]
 
 
+def open_probed_rack(job):
+    """Unlinked, since tests reach for private names."""
+    return open_rack(job, linked=False, program=_GUEST)
+
+
 class Bench:
-    def __init__(self, worker, folder):
-        self.call = worker.call
-        self._folder = folder
-        self.call("clear")
+    """By default the air loses nothing, and mote n is heard at -40 - n dBm."""
+
+    def __init__(self, rack, folder, **air):
+        self._rack, self._folder, self._is_ideal = rack, folder, not air
+        ideal = {"noise_db": 0, "carrier_sense": False, "collisions": False, "half_duplex": False}
+        rack.begin(1, **(air or ideal))
+
+    def call(self, method, number, *arguments):
+        return self._rack.call_board(number, method, *arguments)
 
     def folder(self, number):
         return self._folder / str(number)
@@ -90,17 +101,22 @@ class Bench:
     def add(self, config, wiring=None, on=True, **secret):
         number = config["mote"]
         install(self.folder(number), config, **secret)
-        self.call("add", number, str(self.folder(number)), wiring or config["board"])
+        self._rack.call("add", number, wiring or config["board"])
+        self.call(
+            "set_traits", number, {"folder": str(self.folder(number)), "power_db": -number * self._is_ideal}
+        )
         if on:
-            self.call("power_on", number)
+            self.call("switch_on", number)
 
     def add_with_flash(self, config, block_count=64):
+        """On littlefs, on a chip that takes time."""
         self.add(config, on=False)
-        self.call("fit_flash", config["mote"], block_count)
-        self.call("power_on", config["mote"])
+        files = {file.name: file.read_text() for file in self.folder(config["mote"]).iterdir()}
+        self.call("reflash", config["mote"], files, block_count)
+        self.call("switch_on", config["mote"])
 
     def run(self, seconds):
-        self.call("run", round(1000 * seconds))
+        self._rack.call("run_until", self._rack.now_us + 1000 * round(1000 * seconds))
 
     def do(self, number, code):
         return self.call("execute", number, code)
@@ -109,7 +125,8 @@ class Bench:
         return self.do(number, f"result = {expression}")
 
     def fault(self, number, name):
-        self.do(number, f"board.faults.add({name!r})")
+        self.call("set_fault", number, name)
+        self.call("notice_input", number)
 
     def inject(self, number, data, rssi_dbm=-70):
         self.run(0.3)
@@ -118,11 +135,14 @@ class Bench:
 
     def air(self, number):
         """That board's frames, as (start in s, airtime in s, bytes)."""
-        frames = self.get(number, "air")
-        return [(at / 1e6, us / 1e6, bytes.fromhex(data)) for by, at, us, data in frames if by == number]
+        frames = self._seen("sent", number)
+        return [(at / 1e6, us / 1e6, bytes.fromhex(data)) for _, _, at, (us, _, data) in frames]
 
-    def console(self, number):
-        return self.get(number, "board.console.data.decode()").encode()
+    def console(self, number, since=0):
+        return "".join(each.details[0] for each in self._seen("printed", number, since)).encode()
+
+    def _seen(self, kind, number, since=0):
+        return [each for each in self._rack.seen[since:] if (each.kind, each.mote) == (kind, number)]
 
     def flash_log(self, number):
         return b"".join(file.read_bytes() for file in sorted(self.folder(number).glob("log/*")))

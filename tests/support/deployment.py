@@ -1,7 +1,6 @@
 """A trial's boards on real MicroPython, in virtual time, standing in for the gateway's line and the clock."""
 
 import json
-from pathlib import Path
 
 import tomlkit
 
@@ -9,7 +8,6 @@ from beliefwire.trial import load_trial
 from support.boards import Bench, records_in
 from support.trials import beliefwire, write_trial
 
-GUEST = Path(__file__).with_name("deployment_guest.py")
 START_UTC_S = 1_800_000_000.0
 TEN_PERCENT = {"region": "EU868", "radio": {"kind": "lora"}}
 SQUARE = [(0, 0), (40, 5), (45, 50), (-5, 35)]
@@ -18,17 +16,15 @@ SQUARE = [(0, 0), (40, 5), (45, 50), (-5, 35)]
 class Field(Bench):
     """The anchors are numbered from 1, then come the gateway and the beacon."""
 
-    def __init__(self, worker, folder):
-        self._worker = worker
-        super().__init__(worker, folder)
-        self.call = self._call
+    def __init__(self, rack, folder):
+        super().__init__(rack, folder, dbm_at_1_m=-42, exponent=2.7, sensitivity_dbm=None)
         self.is_connected = True
+        self.start_utc_s = START_UTC_S
         self.path = folder / "trial.toml"
-        self._time_ms, self._typed, self._printed = 0, b"", b""
+        self._typed, self._shown = b"", 0
 
-    def _call(self, name, *arguments):
-        own = name in ("add", "set_site")
-        return self._worker.call(name, *arguments) if own else self._worker.call("forward", name, *arguments)
+    def set_air(self, **settings):
+        self._rack.call("set_air", settings)
 
     def lay_out(self, places, gateway=(20, -10), beacon=(20, 20), placed=True, **changes):
         """Flash the boards, with their positions or before those are known."""
@@ -39,7 +35,7 @@ class Field(Bench):
         trial = load_trial(self.path)
         for mote, place in zip(trial.motes, [*places, gateway, beacon], strict=True):
             self.add(json.loads(json.dumps(trial.config(mote))), key=trial.key())
-            self.do(mote.number, f"board.place = {place}")
+            self.do(mote.number, f"board.place = {(*place, 0)}")
         self.run(1)
 
     def edit(self, change):
@@ -66,13 +62,13 @@ class Field(Bench):
         return [record.fields[0] for record in self.records(number, "boot")]
 
     def run(self, seconds):
-        duration_ms = round(1000 * seconds)
-        typed, self._typed = self._typed, b""
-        self._printed += self._worker.call("step", self.gateway, typed.hex(), duration_ms).encode()
-        self._time_ms += duration_ms
+        if self._typed:
+            self.call("type", self.gateway, self._typed.hex())
+        self._typed = b""
+        super().run(seconds)
 
     def utc_s(self):
-        return START_UTC_S + self._time_ms / 1000
+        return self.start_utc_s + self._rack.now_us / 1e6
 
     def sleep(self, duration_s):
         self.run(max(duration_s, 0.1))  # a slow host, and a quick test
@@ -81,7 +77,7 @@ class Field(Bench):
         self._typed += data * self.is_connected
 
     def read(self):
-        printed, self._printed = self._printed, b""
+        printed, self._shown = self.console(self.gateway, self._shown), len(self._rack.seen)
         return records_in(printed * self.is_connected)
 
     def find(self, greeting):

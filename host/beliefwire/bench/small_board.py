@@ -11,12 +11,10 @@ from typing import Any
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from beliefwire.bench.guests import guest_path
-from beliefwire.deploy.flashing.code import build_code
 from beliefwire.formats.configuration import key_file
 from beliefwire.formats.runs.records import scan
-from beliefwire.runtimes import open_runtime
-from beliefwire.runtimes.bundle import Build
 from beliefwire.runtimes.worker import Worker, WorkerError
+from beliefwire.virtual.installed import start_installed
 from bw_shared.seal import seal, unseal
 
 HEAP_LIMIT_BYTES = 128 << 10
@@ -55,14 +53,11 @@ class SmallBoard:
 @contextmanager
 def small_board(config: dict[str, Any], heap_bytes: int = HEAP_LIMIT_BYTES) -> Iterator[SmallBoard]:
     """Boots from the files that `flash` would install."""
-    runtime = open_runtime("micropython")
-    files = build_code(config["job"], Build(runtime.has_viper, True, runtime.architecture), ())
-    files["config.json"] = json.dumps(config).encode()
-    files["key.json"] = key_file(_KEY, 0).encode()
-    with TemporaryDirectory() as folder:
-        for name, content in files.items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_bytes(content)
-        with runtime.start(guest_path("endurance"), heap_bytes, mpy=True) as board:
-            board.call("boot", folder)
-            yield SmallBoard(board)
+    with (
+        TemporaryDirectory() as folder,
+        start_installed(config["job"], guest_path("endurance"), heap_bytes) as board,
+    ):
+        Path(folder, "config.json").write_text(json.dumps(config))
+        Path(folder, "key.json").write_text(key_file(_KEY, 0))
+        board.call("boot", folder)
+        yield SmallBoard(board)

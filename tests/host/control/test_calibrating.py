@@ -53,7 +53,7 @@ def test_anchors_alone_give_the_path_loss_and_offsets_and_swapped_places_are_ref
 
 def test_a_walk_comes_back_by_radio_and_is_fitted_to_a_phones_track_that_is_7_s_off(field):
     lay_out(field, site={"latitude": ORIGIN[0], "longitude": ORIGIN[1]})
-    field.do(field.beacon, "board.loop_m = 18")
+    field.do(field.beacon, "board.place = board.place[:2] + (18,)")
     assert "--truth" in field.radio("calibrate", "--walk", 50)
     points = []
     for time_s in range(round(field.utc_s() - START_UTC_S)):

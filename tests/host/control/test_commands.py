@@ -30,8 +30,8 @@ def test_positions_go_out_and_survive_a_power_cut_and_each_boot_logs_its_run(fie
     assert field.radio("rollcall").endswith("\nGO\n")
     name = 'Wiese "ä" \\ null 00'
     field.radio("start", name)
-    field.call("cut_power", 2)
-    field.call("power_on", 2)
+    field.call("switch_off", 2)
+    field.call("switch_on", 2)
     field.run(6)
     field.radio("stop")
 
@@ -52,22 +52,22 @@ def test_positions_go_out_and_survive_a_power_cut_and_each_boot_logs_its_run(fie
 
 
 def test_a_lossy_chain_of_relays_carries_settings_to_its_far_end(field):
-    field.call("set_site", {"range_m": 70, "loss": 0.15})
+    field.set_air(range_m=70, loss=0.15)
     field.lay_out(CHAIN, gateway=(0, 0), beacon=(10, 120), placed=False)
     field.survey()
     field.radio("configure")
     assert field.boots(3)[-1] == trial_configs(field)[3] | {"run": False}
     assert {record.fields[0] for record in field.records(field.gateway, "heard")} == {1}
-    field.call("set_site", {"loss": 0})
+    field.set_air(loss=0)
     (row,) = [line for line in field.radio("rollcall").splitlines() if line.startswith("a3")]
     assert "via a1, a2" in row or "via a1, beacon" in row
 
 
 def test_a_silent_mote_is_named_and_joins_when_the_command_is_repeated(field):
     field.lay_out(TRIANGLE, placed=False)
-    field.call("cut_power", 2)
+    field.call("switch_off", 2)
     assert "a2: no answer" in field.radio("start", "walk", exit_code=1)
-    field.call("power_on", 2)
+    field.call("switch_on", 2)
     field.radio("start", "walk")
     assert [[boot.get("run") for boot in field.boots(n)][-2:] for n in (1, 2)] == [[False, "walk"]] * 2
     assert len(field.boots(1)) == 3
@@ -78,7 +78,7 @@ def test_a_silent_mote_is_named_and_joins_when_the_command_is_repeated(field):
 
 
 def test_roll_call_objects_to_a_flat_battery_a_full_log_and_an_anchor_apart(field):
-    field.call("set_site", {"range_m": 70})
+    field.set_air(range_m=70)
     field.lay_out([(0, 0), (30, 0), (0, 30), (-110, 0)], gateway=(-50, 0), beacon=(10, 10))
     field.do(1, "board.battery_mv = 3300")
     field.do(2, "board.battery_mv = 3600")
@@ -157,17 +157,18 @@ def test_the_watch_shows_beliefs_contact_battery_loss_and_airtime_without_asking
     field.lay_out(
         [(0, 60), (25, 120), (-300, 0)], gateway=(0, 0), beacon=(0, 10), placed=False, **TEN_PERCENT
     )
-    field.call("set_site", {"range_m": 70})
-    field.call("cut_power", 3)
+    field.set_air(range_m=70)
+    field.call("switch_off", 3)
     with open_network(load_trial(field.path), tries=2) as network:
         network.roll_call()
         field.do(2, "board.battery_mv = 3710")
         commands = len(field.records(field.gateway, "command"))
         field.sleep = lambda _: field.run(1)
         network.listen(90)
-        field.call("set_site", {"loss": 0.25})
+        field.set_air(loss=0.25)
         network.listen(330)
-        field.call("set_site", {"loss": 0})
+        field.set_air(loss=0)
+        field.run(0.3)  # clear of the beacon's frame
         field.do(1, "m = board.firmware.board.mote; m.duty.clear_ms = 0; m.send(b'\\x01\\x01belief')")
         network.listen(1)
     assert len(field.records(field.gateway, "command")) == commands

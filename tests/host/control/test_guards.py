@@ -51,8 +51,8 @@ def test_only_a_command_sealed_with_the_key_is_obeyed(field, key):
 def test_the_days_frames_played_again_change_nothing_even_after_a_power_cut(field, key):
     field.radio("start", "one")
     recorded = [frame for number in (2, 3, field.gateway) for _, _, frame in field.air(number)]
-    field.call("cut_power", 1)
-    field.call("power_on", 1)
+    field.call("switch_off", 1)
+    field.call("switch_on", 1)
     field.run(0.5)
     for frame in recorded:
         field.call("inject", 1, [[frame.hex(), -60, 0]])
@@ -64,8 +64,8 @@ def test_the_days_frames_played_again_change_nothing_even_after_a_power_cut(fiel
 def test_a_command_held_back_until_a_later_boot_is_refused(field, key):
     """The mote never heard this relay's frame, so its counter is new."""
     held = sealed(command(2, 1, STOP, boot_tag(field, 1)), COUNTER, key)
-    field.call("cut_power", 1)
-    field.call("power_on", 1)
+    field.call("switch_off", 1)
+    field.call("switch_on", 1)
     field.inject(1, held)
     field.run(1)
     assert [boot.get("run") for boot in field.boots(1)] == [None, None]
@@ -77,7 +77,7 @@ def test_fuzzed_commands_from_a_holder_of_the_key_neither_crash_nor_change_a_mot
     if stopped:
         field.radio("stop")
     for number in (2, 3, field.gateway, field.beacon):
-        field.call("cut_power", number)
+        field.call("switch_off", number)
     rng, boots, tag = random.Random(0), field.boots(1), boot_tag(field, 1)
     stored = (field.folder(1) / "config.json").read_bytes()
     texts = [b"[]", b"7", b'{"run":1.5}', b'{"run":"x"}', b'{"max_frame_bytes":"a"}', b"[" * 20, b"\xff", b""]

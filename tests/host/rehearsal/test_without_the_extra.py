@@ -33,4 +33,4 @@ def test_a_rehearsal_says_what_to_install_before_its_first_command(tmp_path, opt
 
 
 def test_the_fault_campaign_needs_no_bootloader():
-    assert CliRunner().invoke(main, ["faults", "--runs", "1"]).exit_code == 0
+    assert CliRunner().invoke(main, ["faults", "--runs", "1", "--job", "track"]).exit_code == 0

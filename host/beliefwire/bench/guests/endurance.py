@@ -108,14 +108,15 @@ _firmware: "Any" = None
 
 
 def boot(folder: str) -> None:
-    """From the files that `flash` would install."""
+    """With the settings in this folder."""
     global _firmware
-    sys.path.insert(0, folder + "/lib")
     modules: dict[str, Any] = sys.modules
     for name in ("machine", "network", "espnow", "time", "lora", "esp32", "flashbdev"):
         modules[name] = _devices
+    from bw_firmware.main import Firmware
+
     os.chdir(folder)
-    _firmware = __import__("bw_firmware.main", None, None, ("Firmware",)).Firmware(".", _devices)
+    _firmware = Firmware(".", _devices)
     _firmware.poll()  # so that its radio is on before the first frame
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from beliefwire.formats.runs.records import Damage, Record, scan
-from beliefwire.rehearsal.campaign.handoff import recovery_us
 from beliefwire.rehearsal.campaign.scenario import Scenario
 from beliefwire.rehearsal.campaign.trace import NONCE_BYTES, Trace
 
@@ -14,11 +13,8 @@ _UNFLUSHED_US = 1_000_000
 
 
 def _stuck(scenario: Scenario, trace: Trace) -> Iterator[str]:
-    if recovery_us(trace.frames, trace.survivors, trace.calm_us) is None:
-        yield (
-            f"motes {trace.survivors} did not come to share a belief "
-            f"between the last fault, at {_seconds(trace.calm_us)}, and {_seconds(trace.end_us)}"
-        )
+    if trace.recovered_us is None:
+        yield f"motes {trace.survivors} did not recover after the last fault, at {_seconds(trace.calm_us)}"
 
 
 def _duty_cycle(scenario: Scenario, trace: Trace) -> Iterator[str]:
@@ -107,5 +103,6 @@ CHECKS: dict[str, Callable[[Scenario, Trace], Iterator[str]]] = {
 
 
 def complaints(scenario: Scenario, trace: Trace) -> dict[str, list[str]]:
-    """By the name of each check that failed."""
-    return {name: found for name, check in CHECKS.items() if (found := list(check(scenario, trace)))}
+    """By the name of each check, the job's own too. One that passed has none."""
+    found = {name: list(check(scenario, trace)) for name, check in CHECKS.items()}
+    return found | {name: list(check(trace)) for name, check in scenario.job.checks.items()}

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from random import Random
@@ -9,17 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from beliefwire.api.mixture import Floats
 from beliefwire.formats.boards.catalogue import list_boards
 from beliefwire.formats.configuration import key_file, mote_config
-from beliefwire.formats.model import default_model
-from beliefwire.jobs.track.settings import Box, track_settings
+from beliefwire.rehearsal.campaign.trace import Trace
 from bw_shared.seal import first_counter
-from bw_shared.track.belief import BELIEF_HEADER_BYTES
 
 _FLASHED_UNIX_S = 1_800_000_000
-_BITS, _PARTICLES = 96, 64  # small, since these runs are not about accuracy
 _STORM_BEATS = 16
 _SITE_RADIUS_M = 6.0
+_TARGET = (0, 0, 3)  # it walks a circle of this radius
+_BOOTLOADER_US = 400_000
+_INPUT_POLL_US = 5000  # how often the firmware's own loop looks for input
+_STORM_LEVELS_MV, _LAST_LEVELS_MV = range(1000, 2000, 50), range(1025, 2000, 50)
 _RADIO_FAULTS = ("deaf", "no_mem", "busy", "send_fails", "send_hangs")
 
 
@@ -30,7 +33,7 @@ class Band(NamedTuple):
     radio: dict[str, Any]
     duty: float
     dwell_s: float
-    beat_ms: int  # about the time between one mote's readings
+    beat_ms: int  # about the time between a tracking mote's readings
 
 
 def _lora(region: str, freq_khz: int, sf: int, bandwidth_khz: int) -> dict[str, Any]:
@@ -47,6 +50,38 @@ BANDS = (
 )
 
 
+class Setup(NamedTuple):
+    """A job's settings are small, since these runs are not about accuracy. Faults are timed in its beats."""
+
+    tables: list[dict[str, Any]]
+    sensor: dict[str, Any]
+    frame_bytes: int
+    beat_ms: int
+    noise_mv: int = 0
+    recovery_beats: int = 100
+
+
+class Job(NamedTuple):
+    name: str
+    anchor_counts: tuple[int, ...]
+    set_up: Callable[[Random, Band, Floats], Setup]
+    recovery_us: Callable[[Trace], int | None]
+    """When the survivors were in order again after the faults, if they are."""
+    checks: Mapping[str, Callable[[Trace], Iterator[str]]]
+    story: Callable[[Trace], Iterator[tuple[int, str]]]
+    """Its own entries in a time line."""
+    upsets: Callable[[Trace], dict[str, int]] = lambda _: {}
+    """What the faults led to, to be counted beside them."""
+
+
+class Board(NamedTuple):
+    mote: int
+    wiring: dict[str, Any]
+    files: dict[str, str]
+    start_us: int
+    traits: dict[str, Any]
+
+
 class Event(NamedTuple):
     time_us: int
     kind: str
@@ -57,67 +92,71 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
+    job: Job
     seed: int
     band: Band
+    setup: Setup
     key: bytes
     anchors: list[int]
     misconfigured: int | None
     """A mote whose frames would break the dwell limit."""
-    specs: list[dict[str, Any]]
+    boards: list[Board]
     events: list[Event]
+    last_voltages: list[list[tuple[int, int]]]
+    """Each anchor's pins and their mV, once the faults are over."""
 
 
-def draw_scenario(seed: int) -> Scenario:
+def draw_scenario(job: Job, seed: int) -> Scenario:
     rng = Random(seed)
-    band, key = BANDS[seed % len(BANDS)], rng.randbytes(16)
-    configs, positions_m = _draw_configs(rng, seed, band)
-    anchors = [config["mote"] for config in configs if config["job"]]
-    specs = [
-        {
-            "mote": config["mote"],
-            "wiring": config["board"],
-            "files": _files(config, key, 0),
-            "position_m": positions_m[(config["mote"] - 1) % len(anchors)],
-            "start_us": rng.choice((0, rng.randrange(2_000_000))),
+    band, key, count = BANDS[seed % len(BANDS)], rng.randbytes(16), rng.choice(job.anchor_counts)
+    angles = 2 * np.pi * np.arange(count) / count
+    positions_m = _SITE_RADIUS_M * np.column_stack([np.cos(angles), np.sin(angles), np.zeros(count)])
+    setup = job.set_up(rng, band, positions_m)
+    configs, boards = _draw_configs(rng, job, seed, band, setup), []
+    for index, config in enumerate(configs):
+        traits = {
+            "place": positions_m[index].tolist() if index < count else _TARGET,
+            "tag": _TARGET,
+            "levels_mv": _draw_voltages(rng, setup, _STORM_LEVELS_MV),
+            "noise_mv": setup.noise_mv,
+            "bootloader_us": _BOOTLOADER_US,
+            "look_us": _INPUT_POLL_US,
             "step_us": rng.choice((5_000, 50_000, 250_000)),
             "drift_ppm": rng.randint(-100, 100),
             "ticks_offset_ms": rng.choice((0, 2**30 - rng.randrange(10_000))),
         }
-        for config in configs
-    ]
-    misconfigured = len(configs) if band.dwell_s < math.inf else None
-    events = _draw_events(rng, band, configs[: len(configs) - bool(misconfigured)], key)
-    return Scenario(seed, band, key, anchors, misconfigured, specs, events)
+        start_us = rng.choice((0, rng.randrange(2_000_000)))
+        boards.append(Board(config["mote"], config["board"], _files(config, key, 0), start_us, traits))
+    anchors, misconfigured = list(range(1, count + 1)), len(configs) if band.dwell_s < math.inf else None
+    events = _draw_events(rng, setup, configs[: count + 1], key)
+    last = [_draw_voltages(rng, setup, _LAST_LEVELS_MV) for _ in anchors]
+    return Scenario(job, seed, band, setup, key, anchors, misconfigured, boards, events, last)
 
 
-def _draw_configs(rng: Random, seed: int, band: Band) -> tuple[list[dict[str, Any]], list[list[float]]]:
-    """The anchors come first. The next mote is the beacon that they hear, or a gateway if they have UWB."""
-    count, by_signal = rng.choice((3, 4)), rng.random() < 0.5
-    angles = 2 * np.pi * np.arange(count) / count
-    positions_m = _SITE_RADIUS_M * np.column_stack([np.cos(angles), np.sin(angles), np.zeros(count)])
-    model = default_model("rssi" if by_signal else "range")
-    box = Box.around(positions_m, model.reach_m)
-    tables = track_settings(model, [""] * count, positions_m, box, _BITS, "compact")
-    radio = band.radio | {"max_frame_bytes": BELIEF_HEADER_BYTES + _BITS // 8, "duty_ppm": None}
-    uwb = {"kind": "ryuw122", "tx": 17, "rx": 16, "peer": "TARGET01", "period_ms": band.beat_ms}
-    sensor = {"kind": "beacon_rssi", "beacon": count + 1} if by_signal else uwb
-    anchor: dict[str, Any] = {"role": "anchor", "sensor": sensor}
-    motes = [(table | {"particles": _PARTICLES}, anchor) for table in tables]
-    motes.append(({}, {"role": "beacon" if by_signal else "gateway", "beacon_ms": band.beat_ms}))
+def _draw_configs(rng: Random, job: Job, seed: int, band: Band, setup: Setup) -> list[dict[str, Any]]:
+    """The anchors come first. The next mote is the beacon, if they listen for one, or else a gateway."""
+    radio = band.radio | {"max_frame_bytes": setup.frame_bytes, "duty_ppm": None}
+    anchor: dict[str, Any] = {"role": "anchor", "sensor": setup.sensor}
+    motes = [(table, anchor) for table in setup.tables]
+    role = "beacon" if "beacon" in setup.sensor else "gateway"
+    motes.append(({}, {"role": role, "beacon_ms": setup.beat_ms}))
     if band.dwell_s < math.inf:
         motes.append(({}, {"role": "beacon", "radio": radio | {"sf": 11, "max_frame_bytes": 2}}))
     wirings = [wiring for wiring in _wirings() if radio["kind"] == "espnow" or wiring.get("lora")]
-    configs = [
-        mote_config(number, len(motes), seed, None, radio, "track", table or None)
+    return [
+        mote_config(number, len(motes), seed, None, radio, job.name, table or None)
         | {"board": rng.choice(wirings)}
         | own
         for number, (table, own) in enumerate(motes, 1)
     ]
-    return configs, positions_m[:, :2].tolist()
 
 
-def _draw_events(rng: Random, band: Band, configs: list[dict[str, Any]], key: bytes) -> list[Event]:
-    beat_us, motes = 1000 * band.beat_ms, [config["mote"] for config in configs]
+def _draw_voltages(rng: Random, setup: Setup, levels_mv: range) -> list[tuple[int, int]]:
+    return [(pin, rng.choice(levels_mv)) for pin in setup.sensor.get("inputs", ())]
+
+
+def _draw_events(rng: Random, setup: Setup, configs: list[dict[str, Any]], key: bytes) -> list[Event]:
+    beat_us, motes = 1000 * setup.beat_ms, [config["mote"] for config in configs]
     counts = {
         "burst loss": rng.randint(1, 4),
         "partition": rng.randint(1, 2),
@@ -130,6 +169,7 @@ def _draw_events(rng: Random, band: Band, configs: list[dict[str, Any]], key: by
         "radio fault": rng.randint(0, 2),
         "forgery": 10,
         "replay": 10,
+        "new voltages": 2 * len(motes) * ("inputs" in setup.sensor),
     }
     events = [Event(0, "burst loss", 0, _STORM_BEATS * beat_us, [[motes, motes, rng.randint(0, 30)]])]
     for kind in (kind for kind, count in counts.items() for _ in range(count)):
@@ -152,6 +192,8 @@ def _draw_events(rng: Random, band: Band, configs: list[dict[str, Any]], key: by
             duration_us, detail = 1_000_000, _files(configs[mote - 1], key, time_us)
         elif kind == "radio fault":
             detail = rng.choice(_RADIO_FAULTS)
+        elif kind == "new voltages":
+            detail = _draw_voltages(rng, setup, _STORM_LEVELS_MV)
         events.append(Event(time_us, kind, mote, duration_us, detail))
     return sorted(events, key=lambda event: event.time_us)
 

@@ -1,1 +1,1 @@
-"""Runs inside a virtual board's MicroPython, before anything on its flash."""
+"""Runs inside the virtual boards' MicroPython, beneath their firmware."""

@@ -67,12 +67,8 @@ class Hardware(world.Hardware):
     def reset(self, cause: int) -> None:
         self._ask("reset", "watchdog" if cause == world.WDT_RESET else "hard")
 
-    def write(self, data: bytes) -> int:
-        """For `sys.stdout.buffer`."""
-        count = self.console.write(data)
-        sys.stdout.buffer.write(self.console.data)
-        self.console.data = bytearray()
-        return count
+    def show(self, data: bytes) -> None:
+        sys.stdout.buffer.write(data)
 
     def kbd_intr(self, character: int) -> None:
         self._is_interruptible = character != -1

@@ -18,6 +18,7 @@ else:
     import world
 
 _STAND_INS = ("time", "machine", "network", "espnow", "lora", "esp32", "flashbdev")
+_HARNESS = ("dwm1001", "filesystem", "hardware", "rangers", "start")
 
 
 class _Amended:
@@ -40,15 +41,9 @@ def start() -> None:
     board.flash = partition = filesystem.Partition(*settings["flash"])
     sys.path[:] = ["", ".frozen", "/lib"]
     modules: dict[str, Any] = sys.modules
-    for name in (
-        "dwm1001",
-        "filesystem",
-        "hardware",
-        "rangers",
-        "start",
-    ):  # a user's files may have these names
+    for name in _HARNESS:  # a user's files may have these names
         del modules[name]
-    modules["sys"] = _Amended(sys, stdout=_Amended(sys.stdout, buffer=board))
+    modules["sys"] = _Amended(sys, stdout=_Amended(sys.stdout, buffer=board.console))
     modules["micropython"] = _Amended(micropython, kbd_intr=board.kbd_intr)
 
     if not filesystem.mount(partition):

@@ -21,7 +21,7 @@ class FlashChip:
     """`busy` is called in the middle of each operation, with its duration in µs and whether it writes."""
 
     def __init__(
-        self, blocks: "dict[int, bytearray]", busy: "Callable[[int, bool], None]", block_count: int = 64
+        self, blocks: "dict[int, bytearray]", busy: "Callable[[int, bool], None]", block_count: int
     ) -> None:
         self._blocks = dict(blocks)
         self._unshared: set[int] = set()
@@ -62,7 +62,7 @@ class FlashChip:
         self._blocks[number][offset : offset + len(data)] = data
 
 
-def freshly_flashed(folder: str, files: "dict[str, str]", block_count: int = 64) -> "dict[int, bytearray]":
+def freshly_flashed(folder: str, files: "dict[str, str]", block_count: int) -> "dict[int, bytearray]":
     chip = FlashChip({}, lambda *_: None, block_count)
     vfs.VfsLfs2.mkfs(chip)
     chip.mount(folder)
@@ -72,8 +72,8 @@ def freshly_flashed(folder: str, files: "dict[str, str]", block_count: int = 64)
     return chip.snapshot()
 
 
-def stored_log(folder: str, blocks: "dict[int, bytearray]") -> str:
-    FlashChip(blocks, lambda *_: None).mount(folder)
+def stored_log(folder: str, blocks: "dict[int, bytearray]", block_count: int) -> str:
+    FlashChip(blocks, lambda *_: None, block_count).mount(folder)
     text = ""
     for name in sorted(os.listdir(folder + "/log")) if "log" in os.listdir(folder) else ():
         with open(folder + "/log/" + name) as file:

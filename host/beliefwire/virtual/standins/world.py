@@ -34,7 +34,7 @@ class Console:
         if "host_stalled" in self._hardware.faults:
             data = data[:_USB_BUFFER_BYTES]
             self._hardware.wait_us(_STALL_US)
-        self.data.extend(data)
+        self._hardware.show(data)
         return len(data)
 
 
@@ -82,6 +82,10 @@ class Hardware:
 
     def pump(self) -> None:
         """The firmware is about to look for input."""
+
+    def show(self, data: bytes) -> None:
+        """The console's bytes have left the board."""
+        self.console.data.extend(data)
 
     def uart_written(self, data: bytes) -> None:
         """The firmware wrote to its sensor."""

@@ -35,7 +35,7 @@ def test_a_start_that_no_mote_answers_begins_no_run(field):
     page = open_page(field, beacon_ms=3000)
     assert page.press("rollcall")[1] == "GO"
     for number in (1, 2, 3, field.beacon):
-        field.call("cut_power", number)
+        field.call("switch_off", number)
     state, headline = page.press("start", "walk")
     assert state == "No named run" and headline.startswith("Not confirmed")
     assert page.marks == {name: ["Start failed", "no answer"] for name in page.states}
@@ -51,13 +51,13 @@ def test_running_yields_to_a_mote_that_dies_and_stop_marks_it_until_it_confirms(
     assert page.picture["command"]["age_s"] == pytest.approx(20, abs=3)
     assert not page.marks and not page.picture["belief"]["outdated"]
 
-    field.call("cut_power", number)
+    field.call("switch_off", number)
     assert page.wait(60) == ("3 of 4 motes confirmed running walk", "No longer confirmed")
     assert page.marks == {name: ["no answer"]} and page.picture["command"]["failed"]
 
     assert page.press("stop")[0] == "3 of 4 motes confirmed stopped"
     assert page.marks == {name: ["missed Stop", "no answer"]}
-    field.call("power_on", number)
+    field.call("switch_on", number)
     page.wait(25)
     assert page.states[name] == "running" and page.marks[name][:2] == ["missed Stop", "not stopped"]
     assert page.press("stop") == ("Stopped", "Every mote has stopped.")
@@ -65,11 +65,12 @@ def test_running_yields_to_a_mote_that_dies_and_stop_marks_it_until_it_confirms(
 
 
 def test_go_yields_to_a_restart_and_to_a_log_that_will_fill_and_to_a_lost_gateway(field):
+    field.set_air(carrier_sense=False)  # so that the log fills just before a status is due
     page = open_page(field, SQUARE, beacon_ms=2000)
     page.press("start", "walk")
     assert page.press("rollcall")[1] == "GO"
-    field.call("cut_power", 4)
-    field.call("power_on", 4)
+    field.call("switch_off", 4)
+    field.call("switch_on", 4)
     assert page.wait(25) == ("Running: walk", "No longer confirmed")
     assert page.marks == {"a4": ["restarted"]}
 

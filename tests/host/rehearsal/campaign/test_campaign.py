@@ -1,20 +1,24 @@
 """A few seeds of the fault campaign, and broken firmware that each of its checks must catch."""
 
 import re
-from contextlib import contextmanager
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from click.testing import CliRunner
 
 from beliefwire.cli import main
 from beliefwire.rehearsal.campaign.checks import CHECKS, complaints
-from beliefwire.rehearsal.campaign.rig import GUEST, open_rig, play
+from beliefwire.rehearsal.campaign.jobs import JOBS
 from beliefwire.rehearsal.campaign.scenario import draw_scenario
+from beliefwire.rehearsal.campaign.storm import play
+from beliefwire.virtual.rack import open_rack
 from support.boards import records_in
 
 ESPNOW, TEN_PERCENT, AS923 = 5, 1, 9  # seeds
 
 # The check that must fail, a seed, and an attribute of the mote code with what takes its place.
+# The job is the one whose code that is, or else tracking.
 SABOTAGE = {
     "no leader yields": ("stuck network", ESPNOW, "bw_shared.track.job:replaces", "lambda *_: False"),
     "the old leader is waited for": (
@@ -71,11 +75,40 @@ SABOTAGE = {
         "bw_firmware.radios.supervisor:Supervisor._give_up",
         "None",
     ),
+    "a dead host is waited for": (
+        "stuck network",
+        ESPNOW,
+        "bw_shared.field.job:PATIENCE_BEATS",
+        "255",
+    ),
+    "lost messages stay lost": ("stuck network", ESPNOW, "bw_shared.field.job:tag", "lambda _: b'ok'"),
+    "children are mixed up": (
+        "misplaced message",
+        ESPNOW,
+        "bw_shared.field.job:FieldJob._hear_child",
+        "lambda job, index, kind, slot, *rest: real(job, index, kind, 3 - slot, *rest)",
+    ),
+    "rounds never merge": ("stuck network", ESPNOW, "bw_shared.codebook.job:is_newer", "lambda *_: False"),
+    "a summary is cut short": (
+        "garbled message",
+        ESPNOW,
+        "bw_shared.codebook.tree:Tree._post_part",
+        "lambda tree, stage, part: real(tree, stage, part) if stage != 2 else"
+        " tree.post(4, 2, b'\\x80' + tree._offered[2][:31])",
+    ),
+    "a root forgets its rounds": (
+        "ambiguous codebook",
+        ESPNOW,
+        "bw_shared.codebook.job:CodebookJob._lead",
+        "lambda job, _, attempt: job._enter(bytes((1 + attempt, 0, 1, job._digest)), attempt, 0)",
+    ),
 }
 PATCH = """
+from rack_program import Rack, begin, call
+
 _undo = []
 
-def patch(target, replacement):
+def patch(_rack, target, replacement):
     import bw_firmware.main
 
     module, path = target.split(":")
@@ -86,76 +119,74 @@ def patch(target, replacement):
     _undo[:] = [owner, names[-1], real]
     setattr(owner, names[-1], eval(replacement, {"real": real}))
 
-def unpatch():
-    setattr(*_undo)
+Rack.patch, Rack.unpatch = patch, lambda _rack: setattr(*_undo)
 """
 
 
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
-    guest = tmp_path_factory.mktemp("campaign") / "patchable.py"
-    guest.write_text(GUEST.read_text() + PATCH)
-    with open_rig(guest) as worker:
-        yield worker
-
-
-@contextmanager
-def sabotaged(rig, target, replacement):
-    rig.call("patch", target, replacement)
-    try:
-        yield
-    finally:
-        rig.call("unpatch")
+def patchable(tmp_path_factory):
+    """A rack for each job. They are unlinked, since the linker leaves no private name to patch."""
+    program = tmp_path_factory.mktemp("campaign") / "patchable.py"
+    program.write_text(PATCH)
+    with ExitStack() as stack:
+        yield cache(lambda job: stack.enter_context(open_rack(job, False, program)))
 
 
 def faults(*arguments):
     return CliRunner().invoke(main, ["faults", *map(str, arguments)])
 
 
-def test_the_firmware_comes_through_every_kind_of_fault():
-    result = faults("--runs", 15)
+@pytest.mark.parametrize(("job", "runs"), [("track", 15), ("field", 4), ("codebook", 5)])
+def test_the_firmware_comes_through_every_kind_of_fault(job, runs):
+    result = faults("--job", job, "--runs", runs)
     assert result.exit_code == 0, result.output
     counts = dict(re.findall(r"^  (\D+?) +(\d+)$", result.stdout, re.MULTILINE))
-    assert [counts.pop(name) for name in CHECKS] == ["0"] * len(CHECKS)
+    assert {counts.pop(name) for name in (*CHECKS, *JOBS[job].checks)} == {"0"}
     assert len(counts) == 12
     assert "0" not in counts.values()
 
 
 @pytest.mark.parametrize("name", SABOTAGE)
-def test_broken_firmware_fails_its_check(rig, name):
+def test_broken_firmware_fails_its_check(patchable, name):
     """The fault that shows it may not strike in every run, so a few seeds of one band are tried."""
-    check, first_seed, *patch = SABOTAGE[name]
-    scenarios = map(draw_scenario, range(first_seed, first_seed + 50, 5))
-    with sabotaged(rig, *patch):
-        assert any(check in complaints(each, play(rig, each)) for each in scenarios)
+    check, first_seed, target, replacement = SABOTAGE[name]
+    job = JOBS.get(target.split(".")[1], JOBS["track"])
+    rack, scenarios = patchable(job.name), (draw_scenario(job, first_seed + 5 * turn) for turn in range(10))
+    rack.call("patch", target, replacement)
+    try:
+        assert any(complaints(each, play(rack, each))[check] for each in scenarios)
+    finally:
+        rack.call("unpatch")
 
 
 def test_every_check_has_been_seen_to_fail():
-    assert {check for check, *_ in SABOTAGE.values()} == CHECKS.keys()
+    own = [name for job in JOBS.values() for name in job.checks]
+    assert {check for check, *_ in SABOTAGE.values()} == {*CHECKS, *own}
 
 
-def test_a_seed_gives_the_same_run_whatever_ran_before(rig):
-    scenario = draw_scenario(TEN_PERCENT)
-    play(rig, draw_scenario(ESPNOW))
-    with open_rig() as fresh:
+def test_a_seed_gives_the_same_run_whatever_ran_before_and_linked_or_not(patchable):
+    scenario = draw_scenario(JOBS["track"], TEN_PERCENT)
+    play(patchable("track"), draw_scenario(JOBS["track"], ESPNOW))
+    with open_rack("track") as fresh:
         alone = play(fresh, scenario)
     assert len(alone.frames) > 20
-    assert play(rig, scenario).frames == alone.frames
+    assert play(patchable("track"), scenario).frames == alone.frames
 
 
-def test_one_seed_is_replayed_with_its_time_line_and_logs(tmp_path):
-    result = faults("--seed", ESPNOW, "--out", tmp_path / "logs")
+def test_one_seed_is_replayed_for_every_job_with_its_time_line_and_logs(tmp_path):
+    result = faults("--seed", ESPNOW, "--out", tmp_path)
     assert result.exit_code == 0
-    assert "partition for" in result.stdout
-    assert "mote 1 leads" in result.stdout
-    assert records_in((tmp_path / "logs" / "1-flash.log").read_bytes(), "step")
+    for text in ("partition for", "mote 1 leads", "hosts up to level", "mote 1 adopts"):
+        assert text in result.stdout
+    for job, kind in (("track", "step"), ("field", "step"), ("codebook", "took")):
+        assert records_in((tmp_path / job / "1-flash.log").read_bytes(), kind)
 
 
 def test_a_failure_names_the_command_that_replays_it(monkeypatch):
     monkeypatch.setitem(CHECKS, "unexpected crash", lambda *_: iter(["it broke"]))
-    result = faults("--first-seed", ESPNOW, "--runs", 1)
+    result = faults("--first-seed", ESPNOW, "--runs", 1, "--job", "codebook")
     assert result.exit_code == 1
-    assert f"beliefwire faults --seed {ESPNOW}" in result.stdout
+    assert f"beliefwire faults --seed {ESPNOW} --job codebook" in result.stdout
 
 
 def test_logs_are_kept_of_one_run_only(tmp_path):

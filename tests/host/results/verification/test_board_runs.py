@@ -7,7 +7,7 @@ import pytest
 from beliefwire.formats.runs.manifest import Clock, Manifest, MoteEntry, save_manifest
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs import verify
-from support.boards import GUEST, STANDINS, Bench, configure, tracking
+from support.boards import Bench, configure, tracking
 from support.tampering import GAP, NOISE, failing, write_tables
 
 
@@ -18,30 +18,27 @@ def anchor(number, **changes):
 
 
 @pytest.fixture(scope="module")
-def logs(micropython, tmp_path_factory):
+def logs(probed_rack, tmp_path_factory):
     """Mote 1 loses power in mid-record. Then all restart with other settings, one after another."""
-    with micropython.start(GUEST, heap_bytes=16 << 20) as worker:
-        worker.call("setup", str(STANDINS))
-        bench = Bench(worker, tmp_path_factory.mktemp("boards"))
-        for config in (anchor(1), anchor(2), anchor(3), configure(4, role="beacon", beacon_ms=700)):
-            bench.add(config)
-            bench.run(0.3)
-        bench.run(3)
-        bench.call("cut_power", 1)
-        torn = len(bench.console(1))
-        bench.call("power_on", 1)
-        bench.run(5)  # after a power cut, it refuses frames for up to 4 s
-        for number in (1, 2, 3):
-            changed = anchor(number, method="kd", bits=160)
-            changed["track"]["motion"] |= {"kind": "random_walk", "wander_um_per_sqrt_s": 900_000}
-            (bench.folder(number) / "config.json").write_text(json.dumps(changed))
-            bench.call("stop", number)
-            bench.call("power_on", number)
-            bench.run(5 if number == 1 else 1.5)  # long enough to hear frames of the old model
-        found = {
-            number: {"log": bench.console(number), "flash": bench.flash_log(number)}
-            for number in (1, 2, 3, 4)
-        }
+    bench = Bench(probed_rack, tmp_path_factory.mktemp("boards"))
+    for config in (anchor(1), anchor(2), anchor(3), configure(4, role="beacon", beacon_ms=700)):
+        bench.add(config)
+        bench.run(0.3)
+    bench.run(3)
+    bench.call("switch_off", 1)
+    torn = len(bench.console(1))
+    bench.call("switch_on", 1)
+    bench.run(5)  # after a power cut, it refuses frames for up to 4 s
+    for number in (1, 2, 3):
+        changed = anchor(number, method="kd", bits=160)
+        changed["track"]["motion"] |= {"kind": "random_walk", "wander_um_per_sqrt_s": 900_000}
+        (bench.folder(number) / "config.json").write_text(json.dumps(changed))
+        bench.call("stop", number)
+        bench.call("switch_on", number)
+        bench.run(5 if number == 1 else 1.5)  # long enough to hear frames of the old model
+    found = {
+        number: {"log": bench.console(number), "flash": bench.flash_log(number)} for number in (1, 2, 3, 4)
+    }
     console = found[1]["log"]
     found[1]["log"] = console[: torn - 9] + NOISE["brown-out"] + NOISE["boot banner"] + console[torn:]
     return found

@@ -1,1 +1,0 @@
-"""The world of a fault campaign. These modules run on MicroPython, beside the stand-ins."""

@@ -1,0 +1,51 @@
+"""Virtual boards without USB, all in one interpreter, which makes them many times quicker than a bench's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from beliefwire.runtimes import Worker
+from beliefwire.virtual.installed import start_installed
+
+_HERE = Path(__file__).parent
+_PROGRAM = _HERE / "guest" / "rack_program.py"
+_LIBRARY = (_HERE / "standins", _HERE / "guest", _HERE)
+_HEAP_BYTES = 24 << 20  # their flash chips are in it too
+
+
+class Sighting(NamedTuple):
+    """Something that a board did. `RackedBoard` lists the kinds."""
+
+    kind: str
+    mote: int
+    time_us: int
+    details: list[Any]
+
+
+class Rack:
+    """The methods that it calls are in guest/rack_program.py and guest/racked_board.py."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self.begin(0)
+
+    def begin(self, seed: int, **air: object) -> None:
+        """Start afresh, with no boards and these `AirSettings`."""
+        self.now_us = 0
+        self.seen: list[Sighting] = []
+        self._worker.call("begin", seed, air)
+
+    def call(self, method: str, *arguments: object) -> Any:
+        return self.call_board(None, method, *arguments)
+
+    def call_board(self, number: int | None, method: str, *arguments: object) -> Any:
+        result, self.now_us, news = self._worker.call("call", number, method, arguments)
+        self.seen += map(Sighting._make, news)
+        return result
+
+
+@contextmanager
+def open_rack(job: str, linked: bool = True, program: Path = _PROGRAM) -> Iterator[Rack]:
+    with start_installed(job, program, _HEAP_BYTES, _LIBRARY, linked) as worker:
+        yield Rack(worker)
