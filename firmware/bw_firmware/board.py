@@ -110,16 +110,11 @@ class Board:
         if self._has_job:
             self.link.counters.renew(now_ms)
         clock.rested_ms = clock.now_ms()
-        restart_ms = self.control.restart_ms
-        dues_ms = (
-            now_ms + sleep_ms,
-            self._status_ms,
-            radio_ms,
-            flash.due_ms,
-            self._sensor.due_ms,
-            restart_ms,
-        )
-        return max(min(due_ms for due_ms in dues_ms if due_ms is not None) - clock.now_ms(), 0)
+        wake_ms = now_ms + sleep_ms
+        for due_ms in (self._status_ms, radio_ms, flash.due_ms, self._sensor.due_ms, self.control.restart_ms):
+            if due_ms is not None:
+                wake_ms = min(wake_ms, due_ms)
+        return max(wake_ms - clock.now_ms(), 0)
 
     def status(self) -> "dict[str, Any]":
         flash = self._recorder.flash

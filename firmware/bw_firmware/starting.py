@@ -59,13 +59,14 @@ def load_best_kernels(name: "str | None") -> "tuple[Kernels, bool]":
         stem = file.split(".")[0]
         if stem[0] == "_" or stem.startswith("ulab"):
             continue
+        module = "bw_shared.kernels." + stem
         try:
-            __import__("bw_shared.kernels." + stem)
+            __import__(module)
         except (MemoryError, ValueError):  # no executable RAM left, or another architecture's file
             package.__path__ = folder + "_bytecode"
             try:
-                __import__("bw_shared.kernels." + stem)
+                __import__(module)
             finally:
                 package.__path__ = folder
-        native = native and "_bytecode/" not in getattr(package, stem).__file__
+        native = native and "_bytecode/" not in str(sys.modules[module].__file__)
     return kernels.load_kernels("viper" if name == "viper" else None), native

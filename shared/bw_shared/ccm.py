@@ -31,7 +31,10 @@ def decrypt(
 
 def _key_stream(cipher: "Cipher", nonce: bytes, size: int) -> bytes:
     """A block for the tag, then enough for `size` bytes."""
-    return cipher(b"".join(_block(0, nonce, index) for index in range(1 + (size + 15) // 16)))
+    blocks = []
+    for index in range(1 + (size + 15) // 16):
+        blocks.append(_block(0, nonce, index))
+    return cipher(b"".join(blocks))
 
 
 def _tag(cipher: "Cipher", nonce: bytes, plain: bytes, tag_bytes: int, associated: bytes) -> bytes:

@@ -25,4 +25,14 @@ class Component:
 
 
 def diagonal_component(weight: int, mean: "list[int]", deviations: "list[int]") -> Component:
-    return Component(weight, mean, [[0] * axis + [deviations[axis]] for axis in range(len(mean))])
+    factor = []
+    for axis in range(len(mean)):
+        factor.append([0] * axis + [deviations[axis]])
+    return Component(weight, mean, factor)
+
+
+def total_weight(mixture: "list[Component]") -> int:
+    total = 0
+    for part in mixture:
+        total += part.weight
+    return total

@@ -4,7 +4,7 @@ from array import array
 
 from bw_shared.fixed import bit_length, exp2, log2, shift_round, zeros
 from bw_shared.kernels.sampling import COEFFICIENT_BIAS, fill, scatter_axis
-from bw_shared.mixture import GRID_MAX
+from bw_shared.mixture import GRID_MAX, total_weight
 from bw_shared.variates import NOISE_STRIDES, STATE_STRIDES, Variates
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ class Particles:
     def draw(self, mixture: "list[Component]", rng: "Rng") -> None:
         """Light components get more than their share of particles, at a lower weight. Factors may be full."""
         pairs = self.count // 2
-        total = sum(component.weight for component in mixture)
+        total = total_weight(mixture)
         whole = 4 * total * len(mixture)
         passed = rng.below(whole)
         first = 0

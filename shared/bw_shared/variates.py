@@ -1,12 +1,12 @@
 """Evenly spread random variates. A belief is redrawn at every hop, so plain sampling noise would pile up."""
 
-from array import array
-
 from bw_shared.fixed import LOG2_E, divide_round, exp2, isqrt, shift_round, zeros
 from bw_shared.kernels.sampling import VARIATE_BIAS, add_column, dot_columns, fill_column
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from array import array
+
     from bw_shared.rng import Rng
 
 # Strides round the table of quantiles, found by a search for low correlation between columns.
@@ -20,16 +20,18 @@ def _normal_quantiles() -> "array[int]":
     def density(step: int) -> int:  # at (step + 1/2) / 128
         return exp2((20 << 14) - shift_round((2 * step + 1) ** 2 * LOG2_E, 17))
 
-    total = sum(density(step) for step in range(640))
-    upper = []
+    total = sum(map(density, range(640)))
+    quantiles = zeros("H", 256)
     passed = step = 0
     for quantile in range(128):
         wanted = total * (2 * quantile + 1) >> 8
         while passed + density(step) < wanted:
             passed += density(step)
             step += 1
-        upper.append(4 * step + divide_round(4 * (wanted - passed), density(step)))
-    return array("H", [VARIATE_BIAS - z for z in reversed(upper)] + [VARIATE_BIAS + z for z in upper])
+        z = 4 * step + divide_round(4 * (wanted - passed), density(step))
+        quantiles[127 - quantile] = VARIATE_BIAS - z
+        quantiles[128 + quantile] = VARIATE_BIAS + z
+    return quantiles
 
 
 _NORMAL_QUANTILES = _normal_quantiles()

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from bw_shared.seal import first_counter
+from beliefwire.formats.configuration import first_counter
 from support.boards import KEY, configure, install, sealed
 
 HELLO = bytes((2, 15))

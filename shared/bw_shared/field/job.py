@@ -45,9 +45,10 @@ class FieldJob(Job):
         self._solver = Solver(settings, kernels)
         self._beat_ms = beat_ms(config["radio"], config["mote_count"], settings["levels"])
         self._depth = len(settings["path"])
-        self._numbers = [0] + [each[0] for each in settings["path"]]
+        self._numbers = [0]
         self._nodes = [Node(255 + self._mote, 0, 0)]
         for number, slot, lengths in settings["path"]:
+            self._numbers.append(number)
             self._nodes.append(Node(number, slot, len(lengths)))
         for number in settings["near"]:
             if number not in self._numbers:

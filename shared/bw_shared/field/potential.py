@@ -6,7 +6,7 @@ from bw_shared.codec.compact.gaussian import cholesky
 from bw_shared.compat import const
 from bw_shared.fixed import bit_length, log2, shift_round
 from bw_shared.kernels.density import ENTRY_BIAS, ENTRY_BITS, MEAN_BIAS
-from bw_shared.mixture import Component
+from bw_shared.mixture import Component, total_weight
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,13 +32,13 @@ def convolve(
 
     If `joint`, each factor has as many rows again, which give the near end in terms of the far one.
     """
-    total = 0
+    total = total_weight(mixture)
     for part in mixture:
-        total += part.weight
-    for part in mixture:
-        own = []
+        own: list[list[int]] = []
         for row in part.factor:
-            own.append([_dot(row, other) for other in part.factor[: len(row)]])
+            own.append([])
+            for other in part.factor[: len(row)]:
+                own[-1].append(_dot(row, other))
         size = len(own)
         for share, variances in potential:
             rows = list(map(list, own))

@@ -3,7 +3,7 @@
 from bw_shared.compat import const
 from bw_shared.field.potential import JUMP_BITS
 from bw_shared.fixed import exp2, isqrt, log2
-from bw_shared.mixture import diagonal_component
+from bw_shared.mixture import diagonal_component, total_weight
 from bw_shared.moments import mean_and_variance
 
 TYPE_CHECKING = False
@@ -21,9 +21,7 @@ _MOST_MODES = const(4)
 def outline(mixture: "list[Component]", potential: "Potential") -> "list[Guess]":
     """Across each part of the link, the mixture as one Gaussian. Then up to two heavy components."""
     guesses = []
-    total = 0
-    for part in mixture:
-        total += part.weight
+    total = total_weight(mixture)
     for share, variances in potential:
         guesses.append(_across(mixture, log2(10) - log2(share), variances))
     for part in mixture:
@@ -65,8 +63,7 @@ def propose(outlines: "list[list[Guess]]") -> "list[Component]":
             for others in outlines:
                 if others is not first:
                     mode = min([_multiply(mode, other) for other in others])
-            # The same choices in another order differ only by rounding.
-            if not [kept for kept in modes if abs(kept[0] - mode[0]) < 32 and _is_near(kept, mode)]:
+            if not _is_among(mode, modes):
                 modes = sorted(modes + [mode])[:_MOST_MODES]
     proposal = []
     for guesses in outlines:
@@ -104,9 +101,19 @@ def _multiply(one: "Guess", other: "Guess") -> "Guess":
     return cost, mean, variances
 
 
-def _is_near(one: "Guess", other: "Guess") -> bool:
-    return not [axis for axis in range(len(one[1])) if abs(one[1][axis] - other[1][axis]) > 16]
+def _is_among(mode: "Guess", modes: "list[Guess]") -> bool:
+    """The same choices in another order differ only by rounding."""
+    for cost, mean, _ in modes:
+        farthest = 0
+        for axis in range(len(mean)):
+            farthest = max(farthest, abs(mean[axis] - mode[1][axis]))
+        if abs(cost - mode[0]) < 32 and farthest <= 16:
+            return True
+    return False
 
 
 def _gaussian(weight: int, mean: "list[int]", variances: "list[int]", quarters: int) -> "Component":
-    return diagonal_component(weight, mean, [isqrt(each * quarters >> 2) + 1 for each in variances])
+    deviations = []
+    for variance in variances:
+        deviations.append(isqrt(variance * quarters >> 2) + 1)
+    return diagonal_component(weight, mean, deviations)

@@ -86,12 +86,12 @@ class Solver:
     def _sense(self, level: int, reading: "list[int]", rng: Rng) -> "Sample | None":
         if len(reading) < self._size:
             return None
-        offsets = self._on_grid(
-            [reading[axis] - self._settings["centre"][axis] for axis in range(self._size)]
-        )
-        if max(map(abs, offsets)) > MOST_JUMPS << JUMP_BITS:
-            return None
-        mean = [_CENTRE + offset for offset in offsets]
+        mean, centre, jumps = [], self._settings["centre"], self._settings["jump"]
+        for axis in range(self._size):
+            offset = divide_round(reading[axis] - centre[axis] << JUMP_BITS, jumps[axis])
+            if abs(offset) > MOST_JUMPS << JUMP_BITS:
+                return None
+            mean.append(_CENTRE + offset)
         deviations = self._settings["noise"][:]
         for axis in range(self._size if len(reading) > self._size else 0):
             drift = self._settings["drift"][axis] * reading[-1] // HOUR_MS
@@ -173,11 +173,16 @@ class Solver:
     def _potential(self, level: int, slot: int) -> "Potential":
         """Between this level's node in that slot and its parent."""
         length_milli = self._settings["path"][level][2][slot]
-        return two_parts([each * length_milli // 1000 for each in self._on_grid(self._settings["smooth"])])
+        deviations = self._on_grid(self._settings["smooth"])
+        for axis in range(self._size):
+            deviations[axis] = deviations[axis] * length_milli // 1000
+        return two_parts(deviations)
 
     def _on_grid(self, values: "list[int]") -> "list[int]":
-        jumps = self._settings["jump"]
-        return [divide_round(values[axis] << JUMP_BITS, jumps[axis]) for axis in range(self._size)]
+        scaled = []
+        for axis in range(self._size):
+            scaled.append(divide_round(values[axis] << JUMP_BITS, self._settings["jump"][axis]))
+        return scaled
 
     def _decode(self, sent: bytes) -> "list[Component]":
         """What is not a message, perhaps because its sender has other settings, says nothing."""

@@ -1,6 +1,7 @@
 """What a mote logs of its own decoding of a message."""
 
 from bw_shared.fixed import divide_round, isqrt
+from bw_shared.mixture import total_weight
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,11 +10,12 @@ if TYPE_CHECKING:
 
 def summarise(mixture: "list[Component]") -> "list[int]":
     """The mean on each axis, the deviations of x and y, and their correlation in Q20."""
-    total = sum(part.weight for part in mixture)
-    mean = [
-        divide_round(sum(part.weight * part.mean[axis] for part in mixture), total)
-        for axis in range(len(mixture[0].mean))
-    ]
+    total, mean = total_weight(mixture), []
+    for axis in range(len(mixture[0].mean)):
+        moment = 0
+        for part in mixture:
+            moment += part.weight * part.mean[axis]
+        mean.append(divide_round(moment, total))
     xx = xy = yy = 0
     for part in mixture:
         x, y = part.mean[0] - mean[0], part.mean[1] - mean[1]

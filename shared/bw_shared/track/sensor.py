@@ -26,12 +26,11 @@ class RangeSensor:
         self._scale_milli: int = settings["scale_milli"]
         self.tail_dof: int = settings["tail_dof"]
         self.trust_milli: int = settings["trust_milli"]
-        sides = ("below", "above") if self._scale_milli > 0 else ("above", "below")
         # For readings that put the target nearer than it is, then farther.
-        self.widths = [max(abs(self._to_level(settings["noise_" + side])), 1) for side in sides]
-        self.growths = [
-            abs(self._to_level(settings["growth_" + side + "_milli"] << 14)) // 1000000 for side in sides
-        ]
+        self.widths, self.growths = [], []
+        for side in ("below", "above") if self._scale_milli > 0 else ("above", "below"):
+            self.widths.append(max(abs(self._to_level(settings["noise_" + side])), 1))
+            self.growths.append(abs(self._to_level(settings["growth_" + side + "_milli"] << 14)) // 1000000)
 
     def level(self, reading: int) -> int:
         return min(

@@ -4,8 +4,9 @@ from array import array
 
 from bw_shared.compat import const
 from bw_shared.fixed import isqrt, log2, zeros
+from bw_shared.kernels.misfits import add_logs, measure_distances, measure_errors
 from bw_shared.kernels.sampling import fill
-from bw_shared.kernels.weighing import add_logs, measure_distances, measure_errors, weights_from_costs
+from bw_shared.kernels.weighing import weights_from_costs
 from bw_shared.particles import EXP_TABLE
 
 TYPE_CHECKING = False

@@ -167,4 +167,5 @@ def test_extreme_models_and_readings_stay_within_32_bits():
             assert 0 <= min(rig.particles.points) <= max(rig.particles.points) < 2**28
             assert max(rig.weigher.weights) > 30_000
     assert not kernels.unexercised("bw_shared.kernels.sampling")
+    assert not kernels.unexercised("bw_shared.kernels.misfits")
     assert not kernels.unexercised("bw_shared.kernels.weighing")

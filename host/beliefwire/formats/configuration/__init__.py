@@ -3,7 +3,10 @@
 import json
 from typing import Any
 
+from bw_shared.seal import COUNTER_BYTES, COUNTS_PER_S_BITS
+
 CONFIG_VERSION = 1
+_EPOCH_UNIX_S = 1_735_689_600  # 2025-01-01 UTC
 
 
 def mote_config(
@@ -25,6 +28,14 @@ def mote_config(
         "radio": radio,
         **({"job": None} if settings is None else {"job": job, job: settings}),
     }
+
+
+def first_counter(unix_time_s: int) -> int:
+    """Above every counter that a mote flashed before this time can have used."""
+    elapsed_s = unix_time_s - _EPOCH_UNIX_S
+    if not 0 <= elapsed_s < 1 << (8 * COUNTER_BYTES - COUNTS_PER_S_BITS):
+        raise ValueError("the date must be between 2025 and 2058")
+    return elapsed_s << COUNTS_PER_S_BITS
 
 
 def key_file(key: bytes, first_counter: int) -> str:

@@ -12,9 +12,9 @@ from filelock import FileLock
 from pydantic import Field
 
 from beliefwire.errors import InputError
+from beliefwire.formats.configuration import first_counter
 from beliefwire.formats.toml import Section, VersionOne, read_toml
 from beliefwire.storage import write_durably
-from bw_shared.seal import first_counter
 
 _MAC = "^([0-9a-f]{2}:){5}[0-9a-f]{2}$"
 _HEADING = "# Which chip has which mote's number. `beliefwire flash` keeps this file; do not delete it.\n"

@@ -12,9 +12,8 @@ import numpy as np
 
 from beliefwire.api.mixture import Floats
 from beliefwire.formats.boards.catalogue import list_boards
-from beliefwire.formats.configuration import key_file, mote_config
+from beliefwire.formats.configuration import first_counter, key_file, mote_config
 from beliefwire.rehearsal.campaign.trace import Trace
-from bw_shared.seal import first_counter
 
 _FLASHED_UNIX_S = 1_800_000_000
 _STORM_BEATS = 16

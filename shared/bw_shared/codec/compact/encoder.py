@@ -65,7 +65,9 @@ def encode(cloud: "Cloud", bits: int, kernels: "Kernels", widen: bool, is_faint:
     budget = bits, ess, forecasts
     mode = NEAREST if widen else 1 + abs(sum(mean) + sum(covariance[-1]) + covariance[0][0])
     if len(forecasts) > 1 and not is_faint:
-        variances = [covariance[axis][axis] + (1 << 2 * cloud.shifts[axis]) for axis in range(axes)]
+        variances = []
+        for axis in range(axes):
+            variances.append(covariance[axis][axis] + (1 << 2 * cloud.shifts[axis]))
         standard = Subcloud(cloud, max(axes, 2), cloud.count)
         standardise(standard, cloud, mean, variances)
         mixtures = grow(standard, variances, budget, kernels)

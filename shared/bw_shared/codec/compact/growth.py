@@ -41,11 +41,15 @@ _RETRY_BITS = const(6)  # a cluster that has failed to split counts for 1/64 of 
 _HALF_STEP = const(1 << 9)  # between the gaps that _LOG_SUMS is for: 1/32 of a bit, in Q14
 
 _BLANK_CLUSTER = bytes(4 * em.CLUSTER_ENTRIES)
-_LOG_SUMS = bytearray(2 * em.LOG_SUM_ENTRIES)
-for _n in range(0, 2 * em.LOG_SUM_ENTRIES, 2):
-    _sum = (1 << LOG_BITS) + exp2((LOG_BITS << LOG_BITS) - (_n + 1) * _HALF_STEP)  # 1 + 2^-gap, mid-step
-    _LOG_SUMS[_n] = log2(_sum) - (LOG_BITS << LOG_BITS) >> LOG_BITS - em.COST_BITS
-    _LOG_SUMS[_n + 1] = em.WHOLE - (2 * em.WHOLE + 1 << LOG_BITS - 1) // _sum
+_LOG_SUMS = bytes(
+    entry
+    for step in range(em.LOG_SUM_ENTRIES)
+    for total in [(1 << LOG_BITS) + exp2((LOG_BITS << LOG_BITS) - (2 * step + 1) * _HALF_STEP)]  # 1 + 2^-gap
+    for entry in (
+        log2(total) - (LOG_BITS << LOG_BITS) >> LOG_BITS - em.COST_BITS,
+        em.WHOLE - (2 * em.WHOLE + 1 << LOG_BITS - 1) // total,
+    )
+)
 
 
 def standardise(standard: Subcloud, cloud: "Cloud", mean: "list[int]", variances: "list[int]") -> None:

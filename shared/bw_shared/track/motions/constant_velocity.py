@@ -35,14 +35,13 @@ class ConstantVelocity(RandomWalk):
         predicted = []
         while mixture:  # used up, since a bent belief has too many pieces for the heap to hold twice
             part = mixture.pop(0)
-            velocity = [value - GRID_CENTRE for value in part.mean[2:]]
-            mean = [moved(part.mean[axis], velocity[axis]) for axis in (0, 1)]
-            mean += [GRID_CENTRE + shift_round(value * kept, 16) for value in velocity]
-            factor = [
-                [moved(*entries) for entries in zip(part.factor[axis] + [0, 0], part.factor[axis + 2])]
-                for axis in (0, 1)
-            ]
-            factor += [[shift_round(entry * kept, 16) for entry in row] for row in part.factor[2:]]
+            mean, factor = part.mean[:], part.factor[:]
+            for axis in (0, 1):
+                velocity, row = mean[axis + 2] - GRID_CENTRE, factor[axis + 2]
+                mean[axis] = moved(mean[axis], velocity)
+                mean[axis + 2] = GRID_CENTRE + shift_round(velocity * kept, 16)
+                factor[axis] = list(map(moved, factor[axis] + [0, 0], row))
+                factor[axis + 2] = [shift_round(entry * kept, 16) for entry in row]
             predicted.append(Component(part.weight, mean, factor))
         particles.draw(predicted, rng)
         shared, own = self._to_grid(shared_um), self._to_grid(own_um)
