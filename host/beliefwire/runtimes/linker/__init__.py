@@ -12,11 +12,9 @@ from beliefwire.runtimes.linker.arguments import shorten_arguments
 from beliefwire.runtimes.linker.attributes import shorten_attributes
 from beliefwire.runtimes.linker.eligibility import reasons_to_leave
 from beliefwire.runtimes.linker.exports import Exports
-from beliefwire.runtimes.linker.loops import lower_comprehensions
 from beliefwire.runtimes.linker.merge import as_written, merge, stub
 from beliefwire.runtimes.linker.names import Names
 from beliefwire.runtimes.linker.program import Program
-from beliefwire.runtimes.linker.reach import Reach
 from beliefwire.runtimes.linker.refusals import LinkError, refuse_unlinkable
 from beliefwire.runtimes.linker.units import plan_units
 
@@ -47,15 +45,13 @@ def _link(
     rewritten = [module for name, module in program.modules.items() if name not in left]
     exports = Exports(program, left)
     units = plan_units(program, rewritten, stages, exports.entries)
-    reach = Reach(program, units, exports)
     shorten_arguments(program, rewritten)
     shorten_attributes(program, rewritten)
-    lower_comprehensions(program, rewritten)
     names = Names(program, units, exports)
     linked = {program.modules[name].file: as_written(program.modules[name], exports) for name in left}
     for unit in units:
         for module in unit.modules:
             if unit.leaves_a_stub(module, exports.entries):
                 linked[module.file] = stub(module, names)
-        linked[unit.head.file] = merge(unit, names, reach)
+        linked[unit.head.file] = merge(unit, names)
     return {file: ast.unparse(tree) + "\n" for file, tree in linked.items()}

@@ -67,7 +67,7 @@ def _exposed(program: Program, ancestors: dict[ast.ClassDef, ast.ClassDef | None
                     found.add(ancestors[definition] if isinstance(definition, ast.ClassDef) else None)
         for attribute in module.every(ast.Attribute):  # as in Base.method(other)
             owner = program.definition(program.resolve(module, attribute.value))
-            if isinstance(owner, ast.ClassDef) and not _is_class_level(owner, attribute):
+            if isinstance(owner, ast.ClassDef):
                 found.add(ancestors[owner])
         for each in computed_lookups(program, module):
             around: ast.AST = each
@@ -77,15 +77,6 @@ def _exposed(program: Program, ancestors: dict[ast.ClassDef, ast.ClassDef | None
         if any(len(call.args) > 1 for call in module.calls("type")):
             found.add(None)
     return found
-
-
-def _is_class_level(owner: ast.ClassDef, attribute: ast.Attribute) -> bool:
-    """Whether it reads a datum or a function that takes no instance."""
-    return isinstance(attribute.ctx, ast.Load) and any(
-        any(getattr(target, "id", None) == attribute.attr for target in getattr(each, "targets", ()))
-        or (isinstance(each, ast.FunctionDef) and each.name == attribute.attr and not _takes_self(each))
-        for each in owner.body
-    )
 
 
 def _takes_self(method: ast.FunctionDef) -> bool:

@@ -83,23 +83,8 @@ def computed_lookups(program: Program, module: Module) -> Iterator[ast.expr]:
                 [_, ast.Constant(), *_] | [] | [ast.Subscript(ast.Attribute(ast.Name("sys"), "modules")), *_]
             ):
                 pass
-            case [owner, *_] if not _is_bare_package(program, module, owner):
+            case [owner, *_]:
                 symbol = program.resolve(module, owner)
                 if symbol is None or symbol.module in program.modules:
                     yield owner
     yield from (each.value for each in module.every(ast.Attribute) if each.attr == "__dict__")
-
-
-def _is_bare_package(program: Program, module: Module, node: ast.expr) -> bool:
-    """Whether it is a local name for a package whose names are all public, and so all kept."""
-    for variables in module.scopes.owned.values():
-        mentions = variables.get(getattr(node, "id", ""), [])
-        if any(each.node is node for each in mentions):
-            match [module.scopes.parent[each.node] for each in mentions if each.binds]:
-                case [ast.Assign([ast.Name()], value) | ast.AnnAssign(value=ast.expr() as value)]:
-                    symbol = program.resolve(module, value)
-                    package = program.modules.get(symbol.module) if symbol and not symbol.name else None
-                    return package is not None and all(
-                        name[0] != "_" and name in package.defines for name in package.bindings
-                    )
-    return False

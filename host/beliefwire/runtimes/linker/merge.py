@@ -5,11 +5,10 @@ import ast
 from beliefwire.runtimes.linker.exports import Exports
 from beliefwire.runtimes.linker.module import Module, Symbol
 from beliefwire.runtimes.linker.names import Names
-from beliefwire.runtimes.linker.reach import Reach
 from beliefwire.runtimes.linker.units import Unit
 
 
-def merge(unit: Unit, names: Names, reach: Reach) -> ast.Module:
+def merge(unit: Unit, names: Names) -> ast.Module:
     head, program = unit.head, names.program
     chosen = names.in_unit[head.name]
     in_order = dict.fromkeys(each for module in unit.modules for each in program.uses[module.name].values())
@@ -17,10 +16,8 @@ def merge(unit: Unit, names: Names, reach: Reach) -> ast.Module:
         _import(names.home(symbol), chosen[symbol])
         for symbol in in_order
         if symbol in chosen and (symbol.name is None or names.unit_of.get(symbol.module) != head.name)
-        if (head.name, symbol) in reach.used or symbol.module not in program.modules
     ]
     for module in unit.modules:
-        module.tree.body = list(filter(reach.is_needed, module.tree.body))
         body += _respelled(module, chosen, names)
     for name in names.exports.of(head):
         symbol = program.follow(Symbol(head.name, name))

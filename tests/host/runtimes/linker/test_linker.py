@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from beliefwire.bench.guests import guest_path
 from beliefwire.bench.speed import workloads
 from beliefwire.deploy.flashing.code import build_code, linked_code
+from beliefwire.extensions import VARIABLE
 from beliefwire.runtimes.bundle import Build, mote_code
 from beliefwire.runtimes.linker import LinkError, link
 from beliefwire.runtimes.linker.eligibility import reasons_to_leave
@@ -75,35 +77,6 @@ def test_clashing_names_constants_and_late_imports_keep_their_meaning(tmp_path, 
 
 
 @pytest.mark.parametrize(
-    ("body", "comprehensions_left"),
-    [
-        ("x = 5; y = [x for x in range(x) if x & 1]; return [x, y]", 0),
-        ("return [[a * b for b in range(a)] for a, _ in [(2, 0), (3, 0)]]", 0),
-        ("return [a + b for a in (1, 2) for b in range(a)] + [c for c in (7,)]", 0),
-        ("rows = [1, 2]; rows = [each + len(rows) for each in rows]; return rows", 0),
-        ("queue = [1, 2, 3]; return [queue.pop(), [queue.pop() for _ in range(2)]]", 1),
-        ("queue = [1, 2, 3]; return [queue[-1], [queue.pop() for _ in range(2)]]", 1),
-        ("a = 3; return [sum(a * b for b in range(a)) + 1 for a in (a, 4) if sum(c for c in (a,))]", 0),
-        ("return [0] + [a for a in (1, 2)], 1", 0),
-        ("a = 1\n    if not [a for a in (2, 3) if a > 5]:\n        return a", 0),
-        ("for a in [a + 1 for a in (2, 3)]:\n        pass\n    return a", 0),
-        ("sum = list; return sum(a for a in (1, 2))", 1),
-        ("return sum(([a] for a in (1, 2)), [])", 1),
-        ("rows = None; return rows and [each for each in rows]", 1),
-        ("calls = [lambda: a for a in (1, 2)]; other = [b for b in (8, 9)]; return [calls[0](), other]", 1),
-    ],
-)
-def test_a_comprehension_becomes_a_loop_only_where_nothing_changes(body, comprehensions_left):
-    source = f"def run():\n    {body}\n"
-    linked = link({"main": source})["main"]
-    before, after = {}, {}
-    exec(source, before)
-    exec(linked, after)
-    assert after["run"]() == before["run"]()
-    assert sum(" for " in line.lstrip() for line in linked.splitlines()) == comprehensions_left
-
-
-@pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
         ("size = const(1)\ndef run():\n    size = 2\n    return size", 3, "size is both"),
@@ -126,8 +99,9 @@ def test_a_subclass_shares_private_names_with_a_base_from_elsewhere():
     assert "self._register" in link({"main": source})["main"]
 
 
-def test_none_of_the_motes_own_code_is_left_as_written():
+def test_none_of_the_motes_own_code_or_the_examples_is_left_as_written(monkeypatch):
     """That would be right, but would cost heap: see docs/runtimes.md."""
+    monkeypatch.setenv(VARIABLE, str(Path(__file__).parents[4] / "examples" / "extensions"))
     assert reasons_to_leave(Program(mote_code())) == {}
 
 
