@@ -5,6 +5,8 @@ import ast
 from beliefwire.runtimes.linker.module import Module
 from beliefwire.runtimes.linker.program import Program
 
+_MAKES_ATTRIBUTES = ("setattr", "__getattr__", "type", "collections", "namedtuple")
+
 
 def shorten_arguments(program: Program, rewritten: list[Module]) -> None:
     """Those with a default keep theirs, for a caller that is not here, such as the REPL."""
@@ -45,4 +47,4 @@ def _may_supply(module: Module, attribute: str) -> bool:
     """Whether it may give some object an attribute of this name."""
     names = {*module.bindings, *(name for variables in module.scopes.owned.values() for name in variables)}
     names |= {each.attr for each in module.every(ast.Attribute) if isinstance(each.ctx, ast.Store)}
-    return attribute.startswith("__") or not names.isdisjoint({attribute, "setattr", "__getattr__"})
+    return attribute.startswith("__") or not names.isdisjoint({attribute, *_MAKES_ATTRIBUTES})
