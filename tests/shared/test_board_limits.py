@@ -7,7 +7,8 @@ from array import array
 
 import pytest
 
-from beliefwire.runtimes.bundle import CompileError, mote_sources
+from beliefwire.runtimes.bundle import mote_sources
+from beliefwire.runtimes.linker.compiler import CompileError
 from support import kernel_inputs, source_rules
 from support.native_code import ESP32_ARCHITECTURES, native_bytes
 from support.strict_viper import BoardLimitError, strict_viper

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from beliefwire.runtimes.builds import cached_build
 from beliefwire.runtimes.linker import link
-from beliefwire.runtimes.linker.compiler import CompileError as CompileError
 from beliefwire.runtimes.linker.compiler import compile_mpy
 from beliefwire.runtimes.own_code import own_code
 
@@ -80,23 +79,20 @@ def stage_bundle(folder: Path, build: Build, guests: Mapping[str, str] | None = 
 
     def make() -> dict[str, bytes]:
         modules = {**link(sources, callers=guests or ()), **(guests or {})} if build.mpy else sources
-        return dict(_staged(code, module, build) for module, code in modules.items())
+        return dict(mote_file(code, module, build) for module, code in modules.items())
 
     files = cached_build([repr(build), repr(sorted(sources.items()))], make) if build.mpy else make()
-    return [_write(folder / name, content) for name, content in files.items()]
+    return write_files(folder, files)
 
 
 def stage_module(source: Path, folder: Path, module: str, build: Build) -> Path:
-    return stage_code(source.read_text(encoding="utf-8"), folder, module, build)
-
-
-def stage_code(code: str, folder: Path, module: str, build: Build) -> Path:
     """Write one file where importing `module` from `folder` finds it."""
-    name, content = _staged(code, module, build)
-    return _write(folder / name, content)
+    name, content = mote_file(source.read_text(encoding="utf-8"), module, build)
+    return write_files(folder, {name: content})[0]
 
 
-def _staged(code: str, module: str, build: Build) -> tuple[str, bytes]:
+def mote_file(code: str, module: str, build: Build) -> tuple[str, bytes]:
+    """Its path below the folder that it is imported from, and its content."""
     if not build.viper:
         code = _VIPER_DECORATOR.sub("", code)  # the blank line keeps tracebacks' line numbers true
     name = module.replace(".", "/")
@@ -107,7 +103,8 @@ def _staged(code: str, module: str, build: Build) -> tuple[str, bytes]:
     return f"{name}.mpy", compile_mpy(code, f"{name}.py", build.architecture, stripped)
 
 
-def _write(target: Path, content: bytes) -> Path:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(content)
-    return target
+def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return [folder / name for name in files]

@@ -10,7 +10,7 @@ from beliefwire.deploy.flashing import code
 from beliefwire.runtimes import Worker, server
 from beliefwire.runtimes.base import SERVE_STDIN
 from beliefwire.runtimes.builds import cached_build
-from beliefwire.runtimes.bundle import Build, mote_code, stage_module
+from beliefwire.runtimes.bundle import Build, mote_code, stage_module, write_files
 from beliefwire.runtimes.micropython import MicroPython
 
 
@@ -25,9 +25,7 @@ def start_installed(
     runtime = MicroPython()
     build = Build(runtime.has_viper, linked, runtime.architecture)
     with TemporaryDirectory(prefix="beliefwire-") as temporary:
-        for name, content in _installed_files(job, build).items():
-            Path(temporary, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(temporary, name).write_bytes(content)
+        write_files(Path(temporary), _installed_files(job, build))
         lib = Path(temporary, "lib")
         stage_module(Path(server.__file__), lib, "bw_server", build)
         stage_module(program, lib, program.stem, build)

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from beliefwire.runtimes.bundle import Build, CompileError, native_architecture, stage_bundle, stage_module
+from beliefwire.runtimes.bundle import Build, native_architecture, stage_bundle, stage_module
+from beliefwire.runtimes.linker.compiler import CompileError
 
 GUEST = Path(__file__).with_name("guest.py")
 

@@ -3,9 +3,8 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from beliefwire.runtimes.bundle import Build, mote_code, native_architecture, stage_code
+from beliefwire.runtimes.bundle import Build, mote_code, mote_file, native_architecture
 from beliefwire.runtimes.linker import link
 
 MPY_VERSION, MPY_SUB_VERSION = 6, 3  # what the pinned mpy-cross writes: MicroPython 1.23 and later
@@ -34,17 +33,13 @@ def build_code(job: str, build: Build, driver: tuple[Path, ...]) -> dict[str, by
     """By path on the board."""
     modules = linked_code(job) if build.mpy else _for_job(mote_code(), job)
     modules |= {f"lora.{source.stem}": source.read_text(encoding="utf-8") for source in driver}
-    with TemporaryDirectory() as scratch:
-        lib = Path(scratch, "lib")
-        files = [stage_code(code, lib, module, build) for module, code in modules.items()]
-        files += [
-            stage_code(
-                code, lib, module.replace("kernels", "kernels_bytecode", 1), replace(build, viper=False)
-            )
-            for module, code in modules.items()
-            if module.startswith(_KERNELS)
-        ]
-        return {file.relative_to(scratch).as_posix(): file.read_bytes() for file in files}
+    files = dict(mote_file(code, module, build) for module, code in modules.items())
+    files |= (
+        mote_file(code, module.replace("kernels", "kernels_bytecode", 1), replace(build, viper=False))
+        for module, code in modules.items()
+        if module.startswith(_KERNELS)
+    )
+    return {f"lib/{name}": content for name, content in files.items()}
 
 
 def _for_job(modules: dict[str, str], job: str) -> dict[str, str]:

@@ -8,8 +8,14 @@ from itertools import chain
 from beliefwire.runtimes.linker.exports import Exports
 from beliefwire.runtimes.linker.module import Module, Symbol
 from beliefwire.runtimes.linker.program import Program
-from beliefwire.runtimes.linker.rom import IN_ROM
 from beliefwire.runtimes.linker.units import Unit
+
+# The built-in types' methods. MicroPython has these names in ROM, so they cost no heap.
+_IN_ROM = (
+    "append clear copy count difference discard endswith extend find fromkeys index insert intersection "
+    "isalpha isdigit isdisjoint islower isspace issubset issuperset isupper items join keys lower lstrip "
+    "popitem remove replace reverse rfind rindex rsplit rstrip setdefault sort startswith strip union update"
+)
 
 
 class Names:
@@ -71,7 +77,7 @@ class Names:
         unusable = taken.union(spelled, *map(_local_names, uses))
         spare = chain(
             sorted(name for name in attributes - unusable if not name.startswith("_")),
-            sorted(IN_ROM - attributes - unusable),
+            sorted(set(_IN_ROM.split()) - attributes - unusable),
             self.program.fresh_names("_g"),
         )
         chosen = {
