@@ -8,7 +8,7 @@ import numpy as np
 from beliefwire.formats.recording import Recording
 from beliefwire.formats.runs.manifest import log_path, save_manifest
 from beliefwire.formats.runs.run import open_run
-from beliefwire.jobs.field.outcome import read_outcome
+from beliefwire.jobs.field.outcome import Outcome
 from beliefwire.jobs.field.replay import Snapshot, replay, run_until_quiet
 from beliefwire.jobs.field.settings import run_settings
 from beliefwire.reference.field.model import Scales
@@ -38,7 +38,7 @@ def estimated(snapshot, folder, reach=None, **conditions):
 
 
 def write_tables(folder):
-    outcome = read_outcome(open_run(folder))
+    outcome = Outcome(open_run(folder))
     outcome.save(folder)
     return outcome
 

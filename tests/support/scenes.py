@@ -8,7 +8,7 @@ import numpy as np
 from beliefwire.formats.model import Model
 from beliefwire.formats.recording import TrackingRecording, Truth
 from beliefwire.formats.runs.run import open_run
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.replay import replay
 from beliefwire.reference.motion import MotionModel
 from beliefwire.reference.sensor import SensorModel
@@ -59,4 +59,4 @@ def range_model(noise_m=0.1, motion="constant_velocity", speed_m_s=0.8, wander=0
 def track(recording, folder, model=None, bits=200, method="compact", reach=None, **conditions):
     folder.mkdir(exist_ok=True)
     replay(recording, model or range_model(), bits, method, Conditions(**conditions), folder, reach)
-    return read_outcome(open_run(folder))
+    return Outcome(open_run(folder))

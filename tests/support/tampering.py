@@ -6,7 +6,7 @@ import zlib
 import cbor2
 
 from beliefwire.formats.runs.run import open_run
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from support.scenes import track
 
 GAP = b"#BW1-GAP;\n"
@@ -44,7 +44,7 @@ def content_of(line):
 
 def write_tables(folder):
     """The results without the report, which is slow to draw."""
-    read_outcome(open_run(folder)).save(folder)
+    Outcome(open_run(folder)).save(folder)
 
 
 def tracked(recording, folder, model=None, **options):

@@ -15,7 +15,7 @@ from beliefwire.formats.recording import TrackingRecording, load_tracking_record
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs.track.accuracy import SETTLE_S
 from beliefwire.jobs.track.calibration.calibrate import calibrate
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.replay import replay
 from beliefwire.progress import without_progress
 from beliefwire.results.report.page import Section
@@ -87,7 +87,7 @@ def _score(setup: str, folder: Path, model: Model, seed: int) -> dict[str, float
         began_s = time.perf_counter()
         replay(recording, model, bits, method, Conditions(seed=seed, **conditions), Path(temporary))
         replay_s = time.perf_counter() - began_s
-        summary = read_outcome(open_run(Path(temporary))).summary()
+        summary = Outcome(open_run(Path(temporary))).summary()
     keys = ("rmse_m", "held_rmse_m", "coverage_90", "mean_message_bits", "messages", "readings", "duration_s")
     return {"replay_s": replay_s} | {key: summary[key] for key in keys}
 

@@ -5,12 +5,13 @@ import random
 import struct
 from collections.abc import Callable, Iterable
 
-from beliefwire.control.line import FIND_S, NOT_CONNECTED, Line
-from beliefwire.control.messages import Reply, Route, Status, command_frame, frame_in, link_dbm, room_in
+from beliefwire.control.line import FIND_S, NOT_CONNECTED, SerialLine
+from beliefwire.control.messages import Reply, Route, Status, command_frame, link_dbm, room_in
 from beliefwire.control.watch import LOST_CALLS, Watch
 from beliefwire.deploy.usb.clock import HostClock
 from beliefwire.deploy.usb.ports import PortError
 from beliefwire.errors import InputError
+from beliefwire.formats.runs.boots import frame_of
 from beliefwire.formats.runs.records import Record
 from beliefwire.formats.trial.parts import Mote
 from beliefwire.formats.trial.trial import Trial
@@ -40,7 +41,7 @@ _LONGEST_COMMAND_BYTES = 13  # but for its route and any settings
 
 class Courier:
     def __init__(
-        self, line: Line, trial: Trial, clock: HostClock, say: Callable[[str], None], tries: int
+        self, line: SerialLine, trial: Trial, clock: HostClock, say: Callable[[str], None], tries: int
     ) -> None:
         self.trial = trial
         self.clock = clock
@@ -234,7 +235,7 @@ class Courier:
                 for record in self._read():
                     if record.kind == "command":  # the gateway's duty cycle has let it go
                         end_s = self.clock.utc_s() + hop_s * (len(route) - 1)
-                    replies.append(Reply.parse(frame_in(record)))
+                    replies.append(Reply.parse(frame_of(record)))
                 for reply in replies:
                     if reply and (reply.kind, reply.to, reply.origin, reply.ticket) == wanted:
                         return reply.body

@@ -1,12 +1,10 @@
 """The serial line to the gateway. Whatever is read from any port is saved for `collect`."""
 
-from typing import Protocol
-
-from beliefwire.deploy.usb.capture import LATE_S, CaptureWriter
+from beliefwire.deploy.usb.capture import RecordedPort
 from beliefwire.deploy.usb.clock import HostClock
-from beliefwire.deploy.usb.ports import PortError, close_port, list_ports, open_port, require_ports
+from beliefwire.deploy.usb.ports import PortError, list_ports, require_ports
 from beliefwire.formats.console_signs import diagnose
-from beliefwire.formats.runs.records import Record, scan
+from beliefwire.formats.runs.records import Record, records_in
 from beliefwire.formats.trial.ledger import console_folder
 from beliefwire.formats.trial.trial import Trial
 
@@ -15,56 +13,6 @@ FIND_S = 15.0  # a running board prints its status every 10 s
 
 _SEARCH_S = 0.5
 _MOST_BYTES = 1 << 16
-_DIAGNOSED_BYTES = 4096
-
-
-class Line(Protocol):
-    gateway: int
-    """Its mote number."""
-
-    @property
-    def is_connected(self) -> bool:
-        """Whether its port is open."""
-
-    def write(self, data: bytes) -> None:
-        """May be lost."""
-
-    def read(self) -> list[Record]:
-        """What the gateway has printed since the last call. Never blocks."""
-
-
-class _Port:
-    def __init__(self, device: str, trial: Trial, clock: HostClock) -> None:
-        self._serial = open_port(device)
-        self._folder = console_folder(trial.path)
-        self._clock = clock
-        self._capture: CaptureWriter | None = None
-        self._read_s = clock.utc_s()
-        self._rest = b""
-        self.last_printed = b""
-
-    def write(self, data: bytes) -> None:
-        self._serial.write(data)
-
-    def read(self) -> list[Record]:
-        try:
-            data = self._serial.read(_MOST_BYTES)
-        except OSError as error:
-            raise PortError(str(error)) from error
-        before_s, self._read_s = self._read_s, self._clock.utc_s()
-        is_late = self._read_s - before_s > LATE_S
-        if data or (is_late and self._capture):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            self._capture = self._capture or CaptureWriter(self._folder)
-            self._capture.write(data, self._read_s, is_late)
-        self.last_printed = (self.last_printed + data)[-_DIAGNOSED_BYTES:]
-        lines, _, self._rest = (self._rest[-_MOST_BYTES:] + data).rpartition(b"\n")
-        return [item for _, item in scan(lines) if isinstance(item, Record)]
-
-    def close(self) -> None:
-        if self._capture:
-            self._capture.close()
-        close_port(self._serial)
 
 
 class SerialLine:
@@ -75,12 +23,14 @@ class SerialLine:
 
     def __init__(self, trial: Trial, gateways: list[int], device: str | None, clock: HostClock) -> None:
         self.gateway = gateways[0]
-        self._trial = trial
+        """Its mote number."""
+        self._folder = console_folder(trial.path)
         self._gateways = gateways
         self._device = device
         self._clock = clock
-        self._ports: dict[str, _Port] = {}
-        self._found: _Port | None = None
+        self._ports: dict[str, RecordedPort] = {}
+        self._unfinished: dict[str, bytes] = {}  # each port's last line so far
+        self._found: RecordedPort | None = None
         self._findings: dict[str, str] = {}
         self._searched_s = 0.0
 
@@ -98,7 +48,7 @@ class SerialLine:
         if not self._ports:
             raise PortError(" ".join(self._findings.values()))
         if len(devices) == 1:
-            self._ports[devices[0]].write(greeting)
+            self._ports[devices[0]].serial.write(greeting)
         end_s = self._clock.utc_s() + FIND_S
         while self._clock.utc_s() < end_s and not self._findings.keys() >= set(devices):
             self.read()
@@ -109,26 +59,31 @@ class SerialLine:
         raise PortError(" ".join([NOT_CONNECTED, *findings]))
 
     def write(self, data: bytes) -> None:
+        """May be lost."""
         try:
             if self._found:
-                self._found.write(data)
+                self._found.serial.write(data)
         except OSError:  # the next read tells whether it has gone
             return
 
     def read(self) -> list[Record]:
+        """What the gateway has printed since the last call. Never blocks."""
         if not self._found and abs(self._clock.utc_s() - self._searched_s) >= _SEARCH_S:
             self._search()
         for device, port in list(self._ports.items()):
             try:
-                records = port.read()
+                data = self._unfinished.pop(device, b"")[-_MOST_BYTES:] + port.read(_MOST_BYTES)
             except PortError:
                 self._ports.pop(device).close()
                 self._found = None
                 continue
+            lines, _, self._unfinished[device] = data.rpartition(b"\n")
+            records = records_in(lines)
             if records and records[-1].mote in self._gateways and not self._found:
                 self._found, self.gateway = port, records[-1].mote
                 for other in self._ports.keys() - {device}:
                     self._ports.pop(other).close()
+                    self._unfinished.pop(other, None)
             if self._found:
                 return records
             if records:
@@ -150,6 +105,6 @@ class SerialLine:
         for device in [self._device] if self._device else [port.device for port in list_ports()]:
             if device not in self._ports:
                 try:
-                    self._ports[device] = _Port(device, self._trial, self._clock)
+                    self._ports[device] = RecordedPort(device, self._folder, self._clock)
                 except PortError as error:
                     self._findings[device] = str(error)

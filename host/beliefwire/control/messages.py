@@ -8,7 +8,6 @@ from typing import Any, Self
 
 from beliefwire.errors import InputError
 from beliefwire.formats.boards.battery import FITTED_MV
-from beliefwire.formats.runs.records import Record
 from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPLY_HEADER_BYTES, settings_digest
 from bw_shared.control.settings import DICTIONARY, FIXED_KEYS, MOST_BYTES, MOST_JSON_BYTES, WINDOW_BITS
 from bw_shared.frames import ANSWER, COMMAND, STATUS, frame_kind, pack_frame
@@ -56,14 +55,6 @@ class Status:
 
 def room_in(field: bytes) -> int | None:
     return 1024 * int.from_bytes(field[:2]) if len(field) >= 2 else None
-
-
-def frame_in(record: Record) -> bytes:
-    """The frame that a gateway's record says it heard or answered itself, or no bytes."""
-    match record.kind, record.fields:
-        case ("heard", [int(), int(), int(), bytes(frame)]) | ("reply", [bytes(frame)]):
-            return frame
-    return b""
 
 
 def command_frame(route: Route, ticket: int, order: int, arguments: bytes = b"") -> bytes:

@@ -7,8 +7,9 @@ from functools import partial
 
 from beliefwire.control.changes import Failures
 from beliefwire.control.courier import Courier
-from beliefwire.control.messages import Reply, frame_in
+from beliefwire.control.messages import Reply
 from beliefwire.errors import InputError
+from beliefwire.formats.runs.boots import frame_of
 from beliefwire.formats.runs.records import Record
 from beliefwire.formats.trial.measurement import Measurement
 from beliefwire.formats.trial.parts import Mote
@@ -92,7 +93,7 @@ class _Survey:
         airtime_s = airtime_ms(courier.trial.radio, PROBE_BYTES) / 1000
 
         def time_probe(record: Record, utc_s: float) -> None:
-            reply = Reply.parse(frame_in(record))
+            reply = Reply.parse(frame_of(record))
             is_probe = reply and (reply.kind, reply.to, reply.origin) == (ANSWER, 0, beacon.number)
             if reply and is_probe and len(reply.body) == 3 and reply.body[0] == self._number:
                 starts_s.append(utc_s - airtime_s - gap_s * (int.from_bytes(reply.body[1:]) - _LINK_SLOTS))

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from beliefwire.control.messages import Reply, Status, frame_in
+from beliefwire.control.messages import Reply, Status
+from beliefwire.formats.runs.boots import frame_of
 from beliefwire.formats.runs.records import Record
 from bw_shared.airtime import period_ms
 from bw_shared.control.protocol import REPORT_MS, REPORTS_PER_DUTY, RESTARTING, STATUS_BYTES
@@ -78,7 +79,7 @@ class Watch:
             match record.kind, record.fields:
                 case "status", [{"battery_mv": int(battery_mv)}]:
                     own.battery_mv = battery_mv
-        frame = frame_in(record)
+        frame = frame_of(record)
         reply = Reply.parse(frame)
         if reply and reply.kind == STATUS and reply.origin in self.contacts:
             self._on_status(self.contacts[reply.origin], Status.parse(reply.body), record, utc_s)

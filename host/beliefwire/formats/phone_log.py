@@ -44,12 +44,7 @@ def read_fixes(table: Table, say: Callable[[str], None]) -> Floats:
         say(f"{table.path.name}: {count:,} row(s) without a whole fix were dropped, from line {first}.")
     kept = np.flatnonzero(has_fix).tolist()
     table = replace(table, lines=[table.lines[row] for row in kept], rows=[table.rows[row] for row in kept])
-    latitudes = table.numbers(latitude, 180)
-    if (beyond := np.flatnonzero(np.abs(latitudes) > 90)).size:
-        raise table.error(
-            beyond[0], f"latitude {latitudes[beyond[0]]} is past the pole. Are the columns swapped?"
-        )
-    return np.column_stack([_times_s(table, time), latitudes, table.numbers(longitude, 180)])
+    return np.column_stack([_times_s(table, time), table.latitudes(latitude), table.numbers(longitude, 180)])
 
 
 def _may_end_within(table: Table, last_needed: int) -> bool:

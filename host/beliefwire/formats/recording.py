@@ -1,8 +1,9 @@
 """A recording: a folder with readings.csv, and with motes.csv and truth.csv where the job needs them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -70,6 +71,11 @@ class Recording:
     sensor_kind: SensorKind | None
     """If set, the first column holds this sensor's readings."""
     truth: Truth | None
+
+    def only(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Self:
+        return replace(
+            self, times_s=self.times_s[rows], mote_indices=self.mote_indices[rows], values=self.values[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -169,7 +175,7 @@ def _assemble(readings: Table, columns: list[str]) -> Recording:
         motes = read_table(motes_path, ["mote", "x_m", "y_m"])
         _refuse_summary_row(motes, readings)
         names = _mote_names(motes)
-        positions_m, has_heights = _mote_positions(motes), _has_heights(motes)
+        positions_m, has_heights = _mote_positions(motes), motes.has_heights()
     else:
         names = _mote_names(readings)
     indices = _mote_indices(readings, names)
@@ -220,14 +226,9 @@ def _mote_indices(readings: Table, names: list[str]) -> NDArray[np.intp]:
     return np.array([index_of[name] for name in cells], dtype=np.intp)
 
 
-def _has_heights(table: Table) -> bool:
-    return "z_m" in table.keys and any(table.cells("z_m"))
-
-
 def _positions(table: Table, default_height_m: float) -> NDArray[np.float64]:
-    table.refuse_other_unit("z_m")
     positions_m = np.full((len(table.rows), 3), default_height_m)
-    for axis, key in enumerate(["x_m", "y_m", "z_m"] if _has_heights(table) else ["x_m", "y_m"]):
+    for axis, key in enumerate(["x_m", "y_m", "z_m"] if table.has_heights() else ["x_m", "y_m"]):
         positions_m[:, axis] = table.numbers(key, MAX_COORDINATE_M)
     if np.ptp(positions_m, axis=0).max() > MAX_DISTANCE_M:
         row = int(np.abs(positions_m - np.median(positions_m, axis=0)).max(axis=1).argmax())

@@ -109,6 +109,17 @@ class Table:
             raise self.error(row, f"{key} is {cells[row]}, past the limit of {limit:,.0f}; check its unit")
         return values
 
+    def latitudes(self, key: str) -> NDArray[np.float64]:
+        values = self.numbers(key, 180)
+        if (is_beyond := np.abs(values) > 90).any():
+            row = int(is_beyond.argmax())
+            raise self.error(row, f"latitude {values[row]} is past the pole. Are the columns swapped?")
+        return values
+
+    def has_heights(self) -> bool:
+        self.refuse_other_unit("z_m")
+        return "z_m" in self.keys and any(self.cells("z_m"))
+
     def _refuse_doubtful_marks(self, key: str, cells: list[str]) -> None:
         first_rows = {}
         for mark in ".,":

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from beliefwire.formats.runs.folder import write_summary, write_tables
+from beliefwire.formats.runs.folder import write_summary, write_table
 from beliefwire.results.fit import Fit
 
 Tables = dict[str, list[list[str]]]
@@ -30,5 +30,6 @@ class JobOutcome(ABC):
 
     def save(self, folder: Path) -> None:
         """All but the report."""
-        write_tables(folder, self.tables())
+        for name, (header, *rows) in self.tables().items():
+            write_table(folder / name, header, rows)
         write_summary(folder, self.latest_summary())

@@ -6,7 +6,7 @@ import pytest
 from beliefwire.formats.configuration.features import run_features
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs import verify
-from beliefwire.jobs.field.outcome import read_outcome
+from beliefwire.jobs.field.outcome import Outcome
 from support.field_sites import live, site, write_tables
 from support.trials import make_trial
 
@@ -34,7 +34,7 @@ def outcome_after(tmp_path, reading, rounds=26, unplugged=(), every=1):
                 if value is not None and not turn % every:
                     network.sense(number, [round(1000 * value)])
             network.run_until(network.now_us + PERIOD_S * 1_000_000)
-    return read_outcome(open_run(tmp_path / "run"))
+    return Outcome(open_run(tmp_path / "run"))
 
 
 def means_and_bases(outcome):

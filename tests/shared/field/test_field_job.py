@@ -10,7 +10,7 @@ from beliefwire.formats.configuration import mote_config
 from beliefwire.formats.runs.manifest import Clock
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs.field.messages import decode_in_units
-from beliefwire.jobs.field.outcome import read_outcome
+from beliefwire.jobs.field.outcome import Outcome
 from beliefwire.jobs.field.records import Step
 from beliefwire.reference.prediction import Moments
 from bw_shared.field.job import FieldJob
@@ -77,7 +77,7 @@ def test_unchanged_messages_are_not_resent_and_news_is(tmp_path):
     assert len(messages_since(tmp_path, settled_us)) == len(news) > 0
     upward = [entry for entry in news if entry.record.fields[0][1] & 15 == FIELD_UP]
     assert len(upward) <= len(snapshot.settings[4]["path"])
-    assert moments(read_outcome(open_run(tmp_path))) == pytest.approx(swept(snapshot, readings), abs=0.002)
+    assert moments(Outcome(open_run(tmp_path))) == pytest.approx(swept(snapshot, readings), abs=0.002)
 
 
 def test_a_dead_host_is_replaced_and_its_reading_forgotten(tmp_path):
@@ -97,7 +97,7 @@ def test_a_dead_host_is_replaced_and_its_reading_forgotten(tmp_path):
     run = open_run(tmp_path)
     roots = [step.entry.mote.number for step in map(Step.of, run.entries("step")) if step.is_root]
     assert roots[0] == dead != roots[-1]
-    found, expected = moments(read_outcome(run)), swept(snapshot, readings)
+    found, expected = moments(Outcome(run)), swept(snapshot, readings)
     assert np.delete(found, dead - 1, 0) == pytest.approx(np.delete(expected, dead - 1, 0), abs=0.002)
 
 
@@ -119,7 +119,7 @@ def test_a_host_that_comes_back_takes_its_nodes_again(tmp_path):
     assert [
         number for number, top in hosting.items() if top == len(snapshot.settings[number - 1]["path"])
     ] == [host]
-    assert moments(read_outcome(run)) == pytest.approx(swept(snapshot), abs=0.002)
+    assert moments(Outcome(run)) == pytest.approx(swept(snapshot), abs=0.002)
 
 
 def test_each_part_of_a_split_network_estimates_from_its_own_readings(tmp_path):

@@ -99,6 +99,7 @@ class Ongoing:
         return False
 
     def order(self, command: str, name: str) -> None:
+        """Returns at once. Raises InputError to refuse."""
         if command not in _COMMANDS:
             raise InputError("There is no such command.")
         if command == "start":

@@ -12,12 +12,13 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
 from socketserver import ThreadingTCPServer
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import parse_qs
 
 from pydantic import BaseModel, ValidationError
 
-from beliefwire.control.live.picture import Data
+from beliefwire.control.live.finished import Finished
+from beliefwire.control.live.ongoing import Ongoing
 from beliefwire.errors import InputError
 
 _LOOPBACK = "127.0.0.1"
@@ -32,13 +33,6 @@ _HEADERS = {
 _MOST_BODY_BYTES = 1024
 
 
-class Source(Protocol):
-    def picture(self, time_s: float | None) -> Data: ...
-
-    def order(self, command: str, name: str) -> None:
-        """Returns at once. Raises InputError to refuse."""
-
-
 class _Order(BaseModel):
     command: str
     name: str = ""
@@ -50,7 +44,7 @@ class _Server(ThreadingTCPServer):
     daemon_threads = True
     allow_reuse_address = sys.platform != "win32"  # there it would let two programs share the port
 
-    def __init__(self, source: Source, port: int) -> None:
+    def __init__(self, source: Finished | Ongoing, port: int) -> None:
         super().__init__((_LOOPBACK, port), _Handler)
         self.source = source
         self.token = secrets.token_urlsafe(16)
@@ -126,7 +120,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(source: Source, port: int = 0) -> Iterator[str]:
+def serving(source: Finished | Ongoing, port: int = 0) -> Iterator[str]:
     """Gives the page's address. Port 0 is any free one."""
     try:
         server = _Server(source, port)

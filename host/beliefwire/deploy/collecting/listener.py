@@ -3,16 +3,13 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Self
-
-import serial
 
 from beliefwire.deploy.collecting.collection import MAX_RAW_BYTES, Collection
 from beliefwire.deploy.flashing.repl import WAKE_S
-from beliefwire.deploy.usb.capture import LATE_S, CaptureWriter
+from beliefwire.deploy.usb.capture import RecordedPort
 from beliefwire.deploy.usb.clock import host_clock
-from beliefwire.deploy.usb.ports import PortError, close_port, list_ports, open_port
+from beliefwire.deploy.usb.ports import PortError, list_ports
 from beliefwire.errors import InputError
 
 MAX_PORTS = 16
@@ -24,14 +21,6 @@ _MOST_STORED_BYTES = MAX_RAW_BYTES // 2  # the rest is for flash logs
 _NEWS_S = 60.0
 _INTERRUPT_S = 0.5
 _PROMPT = b"\n>>> "
-
-
-@dataclass
-class _Attachment:
-    port: serial.Serial
-    capture: CaptureWriter
-    read_utc_s: float
-    tail: bytes = b""
 
 
 def check_port_count(devices: Sequence[str]) -> None:
@@ -50,7 +39,7 @@ class Listener:
         self._devices = devices
         self._say = say
         self._clock = host_clock()
-        self._attached: dict[str, _Attachment] = {}
+        self._attached: dict[str, RecordedPort] = {}
         self._complaints: dict[str, str] = {}
         self._bystanders: set[str] = set()
         self._size_bytes = collection.size_bytes()
@@ -77,9 +66,9 @@ class Listener:
     def stop_boards(self) -> None:
         """Each one's `stop` record arrives at once, which ties its clock to UTC."""
         for _ in range(round(WAKE_S / _INTERRUPT_S)):
-            for attachment in self._running():
+            for port in self._running():
                 with suppress(OSError):
-                    attachment.port.write(b"\x03")
+                    port.serial.write(b"\x03")
             for _ in range(round(_INTERRUPT_S / _POLL_S)):
                 self._poll(_POLL_S)
                 if not self._running():
@@ -89,11 +78,11 @@ class Listener:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for device in list(self._attached):
-            self._detach(device)
+        while self._attached:
+            self._attached.popitem()[1].close()
 
-    def _running(self) -> list[_Attachment]:
-        return [each for each in self._attached.values() if each.tail != _PROMPT]
+    def _running(self) -> list[RecordedPort]:
+        return [each for each in self._attached.values() if not each.last_printed.endswith(_PROMPT)]
 
     def _poll(self, wait_s: float) -> None:
         self._clock.sleep(wait_s)
@@ -117,7 +106,7 @@ class Listener:
                 continue
             try:
                 check_port_count([*self._attached, device])
-                port = open_port(device)
+                self._attached[device] = RecordedPort(device, self._collection.console_folder, self._clock)
             except InputError as error:
                 text = str(error) if isinstance(error, PortError) else f"Not listening to {device}. {error}"
                 if self._complaints.get(device) != text:
@@ -125,31 +114,19 @@ class Listener:
                     self._say(text)
                 continue
             self._complaints.pop(device, None)
-            capture = CaptureWriter(self._collection.console_folder)
-            self._attached[device] = _Attachment(port, capture, self._clock.utc_s())
             self._say(f"Listening to {device}")
 
     def _read(self, device: str) -> None:
-        attachment = self._attached[device]
+        port = self._attached[device]
         for _ in range(_MOST_READ_BYTES // 4096):  # a Linux terminal gives 4 kB at a time
             try:
-                data = attachment.port.read(4096)
-            except OSError:
-                self._detach(device)
-                self._complaints[device] = f"{device} was unplugged, after {attachment.capture.size:,} bytes"
+                data = port.read(4096)
+            except PortError:
+                self._attached.pop(device).close()
+                size = port.capture.size if port.capture else 0
+                self._complaints[device] = f"{device} was unplugged, after {size:,} bytes"
                 self._say(self._complaints[device])
                 return
-            now_s = self._clock.utc_s()
-            is_late = now_s - attachment.read_utc_s > LATE_S
-            attachment.read_utc_s = now_s
-            if data or is_late:
-                attachment.capture.write(data, now_s, is_late)
             if not data:
                 return
-            attachment.tail = (attachment.tail + data)[-len(_PROMPT) :]
             self._size_bytes += len(data)
-
-    def _detach(self, device: str) -> None:
-        attachment = self._attached.pop(device)
-        attachment.capture.close()
-        close_port(attachment.port)

@@ -1,6 +1,5 @@
 """Was every mote there, and were enough of them reading, from the run's beginning to its end?"""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from beliefwire.deploy.collecting.collection import Collection
 from beliefwire.formats.runs.attendance import FLASH_FULL, Attendance, attendance
 from beliefwire.formats.runs.boots import boots_of
 from beliefwire.formats.runs.extent import Extent
-from beliefwire.formats.runs.run import Run
+from beliefwire.formats.runs.run import Entry, Run
 from beliefwire.formats.runs.verdict import Verdict
 from beliefwire.formats.times import span_text
 from beliefwire.wording import few_lines
@@ -44,10 +43,10 @@ def check_presence(verdict: Verdict, collection: Collection, run: Run, extent: E
     _check_share(verdict, run, extent, anchors, least)
 
 
-def silences(times_s: Sequence[float], span: Span, usual_s: float | None = None) -> list[Span]:
+def silences(entries: Sequence[Entry], span: Span, usual_s: float | None = None) -> list[Span]:
     """The pauses that are far longer than the usual step."""
-    edges_s = np.clip([span[0], *times_s, span[1]], *span)
-    usual_s = _usual_step_s(times_s) if usual_s is None else usual_s
+    edges_s = np.clip([span[0], *(entry.time_s for entry in entries), span[1]], *span)
+    usual_s = _usual_step_s(entries) if usual_s is None else usual_s
     starts = np.flatnonzero(np.diff(edges_s) > max(_LEAST_SILENCE_S, _SILENT_STEPS * usual_s))
     return [(edges_s[start], edges_s[start + 1]) for start in starts]
 
@@ -58,8 +57,8 @@ def describe_silences(spans: list[Span]) -> str:
     return f"for {last_s - first_s:,.0f} s, {span_text([first_s, last_s])}{others}"
 
 
-def _usual_step_s(times_s: Sequence[float]) -> float:
-    return float(np.median(np.diff(times_s))) if len(times_s) > 2 else 0.0
+def _usual_step_s(entries: Sequence[Entry]) -> float:
+    return float(np.median(np.diff([entry.time_s for entry in entries]))) if len(entries) > 2 else 0.0
 
 
 def _check_stops(verdict: Verdict, run: Run, extent: Extent) -> None:
@@ -73,9 +72,7 @@ def _check_stops(verdict: Verdict, run: Run, extent: Extent) -> None:
 
 
 def _check_share(verdict: Verdict, run: Run, extent: Extent, anchors: list[Attendance], least: int) -> None:
-    readings, by_mote = run.entries("reading"), defaultdict(list)
-    for entry in readings:
-        by_mote[entry.mote.number].append(entry.time_s)
+    readings, by_mote = run.entries("reading"), run.by_mote("reading")
     if len(by_mote) < least:
         return  # which is an objection already
     span = extent.begin_s, extent.end_s
@@ -88,11 +85,9 @@ def _check_share(verdict: Verdict, run: Run, extent: Extent, anchors: list[Atten
         return inside
 
     present = sum(~within([(each.first_s, each.last_s) for each in own.absences]) for own in anchors)
-    usual_s = float(np.median([_usual_step_s(times_s) for times_s in by_mote.values()]))
+    usual_s = float(np.median([_usual_step_s(own) for own in by_mote.values()]))
     # Before a run without a name, nothing says when its walk was meant to begin.
-    quiet = silences(
-        [each.time_s for each in readings], span if extent.name else (readings[0].time_s, span[1]), usual_s
-    )
+    quiet = silences(readings, span if extent.name else (readings[0].time_s, span[1]), usual_s)
     if unexplained := [
         each for each in quiet if (within([each]) & (present > 0)).sum() > within([each]).sum() / 2
     ]:

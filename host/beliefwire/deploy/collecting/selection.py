@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from beliefwire.formats.runs.boots import is_working
 from beliefwire.formats.runs.records import Record
 from beliefwire.formats.trial.snapshot import Setup
 
@@ -33,12 +34,7 @@ def select_boots(setup: Setup, boot_records: Iterable[Record]) -> Selection:
         if not objections[boot]:
             configs[boot] = record.fields[0]
 
-    # A gateway only listens, and a stopped mote only keeps time, so they serve every run.
-    active = {
-        boot: config
-        for boot, config in sorted(configs.items())
-        if config.get("role") != "gateway" and config.get("run") is not False
-    }
+    active = {boot: config for boot, config in sorted(configs.items()) if is_working(config)}
     names = {boot: config["run"] for boot, config in active.items() if isinstance(config.get("run"), str)}
     for boot in active:
         if names.get(boot) != setup.run:

@@ -13,7 +13,7 @@ from pathlib import Path
 from beliefwire.deploy.collecting.collection import Collection
 from beliefwire.deploy.collecting.selection import Boot, Selection, select_boots
 from beliefwire.deploy.usb.capture import read_capture
-from beliefwire.formats.runs.records import GAP_LINE, Damage, Record, scan
+from beliefwire.formats.runs.records import GAP_LINE, Damage, Record, records_in, scan
 
 _SHORTEST_BOOT_LINE = 200
 
@@ -42,10 +42,6 @@ def sort_logs(collection: Collection) -> Sorted:
     return found
 
 
-def _records_in(data: bytes) -> list[Record]:
-    return [item for _, item in scan(data) if isinstance(item, Record)]
-
-
 def _lines(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         yield from file
@@ -54,7 +50,7 @@ def _lines(path: Path) -> Iterator[bytes]:
 def boot_records(path: Path) -> Iterator[Record]:
     for line in _lines(path):
         if len(line) >= _SHORTEST_BOOT_LINE:
-            yield from (each for each in _records_in(line) if each.kind == "boot" and len(each.fields) == 2)
+            yield from (each for each in records_in(line) if each.kind == "boot" and len(each.fields) == 2)
 
 
 def _add_capture(found: Sorted, path: Path) -> None:
@@ -97,7 +93,7 @@ def _add_flash_file(found: Sorted, path: Path) -> None:
     owner: int | None = None
     log = bytearray()
     for line in _lines(path):
-        records = _records_in(line)
+        records = records_in(line)
         owner = _owner(found, records) if owner is None else owner
         if _admits(found, records, owner):
             log += line

@@ -1,13 +1,11 @@
 """Is a collected run usable? docs/operating.md lists what is asked of it."""
 
-from collections import defaultdict
-
 from beliefwire.deploy.collecting.clocks import Alignment
 from beliefwire.deploy.collecting.collection import Collection
 from beliefwire.deploy.collecting.hooks import CollectingHooks, Placing
 from beliefwire.deploy.collecting.presence import Span, check_presence, describe_silences, silences
 from beliefwire.formats.runs.extent import find_extent
-from beliefwire.formats.runs.run import Entry, Run
+from beliefwire.formats.runs.run import Run
 from beliefwire.formats.runs.verdict import Verdict
 
 _MOST_UNTIED_SHARE = 0.1
@@ -25,7 +23,7 @@ def judge(
     """`whole` is the run before work done after Stop was taken out."""
     verdict, readings, extent = Verdict(), run.entries("reading"), find_extent(whole)
     _check_logs(verdict, collection, run)
-    span = _check_readings(verdict, collection, hooks, readings)
+    span = _check_readings(verdict, collection, hooks, run)
     if extent:
         check_presence(verdict, collection, whole, extent, hooks.least_anchors)
     untied = set(alignment.untied)
@@ -50,24 +48,22 @@ def _check_logs(verdict: Verdict, collection: Collection, run: Run) -> None:
 
 
 def _check_readings(
-    verdict: Verdict, collection: Collection, hooks: CollectingHooks, readings: list[Entry]
+    verdict: Verdict, collection: Collection, hooks: CollectingHooks, run: Run
 ) -> Span | None:
     """Returns the time for which enough anchors were at work. They start and stop one by one."""
-    times_s: dict[int, list[float]] = defaultdict(list)
-    for entry in readings:
-        times_s[entry.mote.number].append(entry.time_s)
+    readings = run.by_mote("reading")
     anchors = [mote for mote in collection.setup.motes if mote.config["role"] == "anchor"]
     sensing = [mote for mote in anchors if mote.config.get("sensor") and collection.is_downloaded(mote)]
-    if idle := [mote.name for mote in sensing if mote.number not in times_s]:
+    if idle := [mote.name for mote in sensing if mote.number not in readings]:
         verdict.losses.append(f"No readings at all from {', '.join(idle)}.")
     least = hooks.least_anchors
-    firsts_s, lasts_s = (sorted(each[end] for each in times_s.values()) for end in (0, -1))
-    if len(times_s) < least or firsts_s[least - 1] > lasts_s[-least]:
+    firsts_s, lasts_s = (sorted(own[end].time_s for own in readings.values()) for end in (0, -1))
+    if len(readings) < least or firsts_s[least - 1] > lasts_s[-least]:
         verdict.objections.append(f"The job needs readings from at least {least} anchor(s) at a time.")
         return None
     span = firsts_s[least - 1], lasts_s[-least]
     for mote in anchors:
-        if mote.number in times_s and (quiet := silences(times_s[mote.number], span)):
+        if mote.number in readings and (quiet := silences(readings[mote.number], span)):
             texts = verdict.notes if hooks.has_silences else verdict.losses
             texts.append(f"{mote.name} has no readings {describe_silences(quiet)}.")
     return span

@@ -13,9 +13,13 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from beliefwire.deploy.usb.clock import HostClock
+from beliefwire.deploy.usb.ports import PortError, close_port, open_port
+
 _TIME_LINE = re.compile(rb"^(\d+) (\d+\.\d+)( late)?\n", re.MULTILINE)
-LATE_S = 0.3  # a driver's 4 kB hold 0.35 s at full rate
+_LATE_S = 0.3  # a driver's 4 kB hold 0.35 s at full rate
 _TAIL_BYTES = 200
+_REMEMBERED_BYTES = 4096
 _BACKLOG_S = 1.0  # after a pause, for the buffers on the way to empty
 
 
@@ -24,6 +28,7 @@ class CaptureWriter:
 
     def __init__(self, folder: Path) -> None:
         self.size = 0
+        folder.mkdir(parents=True, exist_ok=True)
         for number in count(len(list(folder.glob("*.bytes"))) + 1):
             path = folder / f"{number:06}.bytes"
             try:
@@ -44,6 +49,37 @@ class CaptureWriter:
         for file in (self._bytes, self._times):
             os.fsync(file.fileno())
             file.close()
+
+
+class RecordedPort:
+    """An open port. All that is read from it goes into a capture in `folder`."""
+
+    def __init__(self, device: str, folder: Path, clock: HostClock) -> None:
+        self.serial = open_port(device)
+        self.capture: CaptureWriter | None = None
+        self.last_printed = b""
+        self._folder = folder
+        self._clock = clock
+        self._read_s = clock.utc_s()
+
+    def read(self, most_bytes: int) -> bytes:
+        """Never blocks. Raises PortError once it is unplugged, and OSError if the bytes cannot be stored."""
+        try:
+            data = self.serial.read(most_bytes)
+        except OSError as error:
+            raise PortError(str(error)) from error
+        before_s, self._read_s = self._read_s, self._clock.utc_s()
+        is_late = self._read_s - before_s > _LATE_S
+        if data or (is_late and self.capture):
+            self.capture = self.capture or CaptureWriter(self._folder)
+            self.capture.write(data, self._read_s, is_late)
+        self.last_printed = (self.last_printed + data)[-_REMEMBERED_BYTES:]
+        return data
+
+    def close(self) -> None:
+        if self.capture:
+            self.capture.close()
+        close_port(self.serial)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
-from beliefwire.errors import InputError
+from beliefwire.formats.runs.manifest import job_setting
 
 READING_UNITS = {"range": 1000, "rssi": 100}  # a mote's units in a metre, or in a dB
 MOST_FEATURES = 8
@@ -56,11 +56,8 @@ def feature_settings(features: list[Feature]) -> dict[str, Any]:
 
 def run_features(job_settings: dict[str, Any]) -> list[Feature]:
     """From a run's manifest."""
-    adapter: TypeAdapter[list[Feature]] = TypeAdapter(Annotated[list[Feature], Field(min_length=1)])
-    try:
-        return adapter.validate_python(job_settings.get("features"))
-    except ValidationError as error:
-        raise InputError("run.json: job_settings.features must give each one's name and decimals") from error
+    kind = Annotated[list[Feature], Field(min_length=1)]
+    return list(job_setting(job_settings, "features", kind, "give each one's name and decimals"))
 
 
 def _origins_and_gains(features: list[Feature]) -> NDArray[np.float64]:

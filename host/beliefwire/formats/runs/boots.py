@@ -34,8 +34,7 @@ class BootLog:
 
     @property
     def is_working(self) -> bool:
-        """A gateway only listens, and a stopped mote only keeps time. Those serve every run."""
-        return not self.is_gateway and self.config.get("run") is not False
+        return is_working(self.config)
 
     @property
     def start_s(self) -> float:
@@ -47,6 +46,11 @@ class BootLog:
 
     def time_s(self, record: Record) -> float:
         return self.clock.time_s(record.time_ms)
+
+
+def is_working(config: dict[str, Any]) -> bool:
+    """A gateway only listens, and a stopped mote only keeps time. Those serve every run."""
+    return config.get("role") != "gateway" and config.get("run") is not False
 
 
 def boots_of(run: Run, mote: MoteEntry) -> list[BootLog]:

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -47,18 +47,16 @@ def as_text(name: str) -> str:
     return "'" + name if name.startswith(FORMULA_STARTS) else name
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_table(
+    path: Path, header: Sequence[str], rows: Iterable[Iterable[object]], quotes_text: bool = False
+) -> None:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    writer = csv.writer(
+        text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if quotes_text else csv.QUOTE_MINIMAL
+    )
     writer.writerow(map(as_text, header))
     writer.writerows(rows)
     write_durably(path, text.getvalue().encode())
-
-
-def write_tables(folder: Path, tables: Mapping[str, Sequence[Sequence[str]]]) -> None:
-    """By file name: a header, then rows."""
-    for name, (header, *rows) in tables.items():
-        write_table(folder / name, header, rows)
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from beliefwire.errors import InputError
 from beliefwire.storage import write_stored
@@ -56,6 +56,14 @@ class Manifest(_Part):
 def log_path(number: int, name: str, suffix: str = "log") -> str:
     """The number keeps apart names that differ only in what a file name cannot hold."""
     return f"logs/{number:03}-{re.sub('[^A-Za-z0-9_-]+', '_', name)}.{suffix}"
+
+
+def job_setting(settings: dict[str, Any], key: str, kind: Any, duty: str) -> Any:
+    """One of a manifest's `job_settings`, as that type. `duty` says in words what it must be."""
+    try:
+        return TypeAdapter(kind).validate_python(settings.get(key))
+    except ValidationError as error:
+        raise InputError(f"{MANIFEST_NAME}: job_settings.{key} must {duty}") from error
 
 
 def save_manifest(manifest: Manifest, folder: Path) -> None:

@@ -63,6 +63,10 @@ def scan(console: bytes, file: str = "") -> Iterator[tuple[int, Record | Damage 
                 yield line_number, foreign
 
 
+def records_in(console: bytes) -> list[Record]:
+    return [item for _, item in scan(console) if isinstance(item, Record)]
+
+
 def without_foreign_text(console: bytes) -> bytes:
     """What `scan` finds the same records, damage and gaps in, on the same lines, and nothing else."""
     lines = []
@@ -86,7 +90,7 @@ def edit_records(console: bytes, edit: Callable[[Record], Record | None]) -> byt
     between: list[bytes] = []
     is_cutting = False
     for line in console.splitlines(keepends=True):
-        records = [item for _, item in scan(line) if isinstance(item, Record)]
+        records = records_in(line)
         if not records:
             between.append(line)
         edits = list(map(edit, records))

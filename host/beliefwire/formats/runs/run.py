@@ -1,5 +1,6 @@
 """Opens a run: its manifest and every mote's records."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,13 @@ class Run:
         """All motes' records of these kinds, in time order."""
         found = [entry for mote in self.manifest.motes for entry in self._entries(mote, kinds)]
         return sorted(found, key=lambda entry: entry.time_s)
+
+    def by_mote(self, kind: str) -> defaultdict[int, list[Entry]]:
+        """The same by mote number, with only those motes that have any."""
+        found = defaultdict(list)
+        for entry in self.entries(kind):
+            found[entry.mote.number].append(entry)
+        return found
 
     def _entries(self, mote: MoteEntry, kinds: tuple[str, ...]) -> Iterator[Entry]:
         config, platform = None, {}

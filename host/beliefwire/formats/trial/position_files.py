@@ -43,10 +43,7 @@ def _waypoints(path: Path) -> Iterator[tuple[str, Point]]:
 def _rows(path: Path) -> Iterator[tuple[str, Point]]:
     table = read_table(path, ["mote", "name", "x_m", "y_m", *_LATITUDE_KEYS, *_LONGITUDE_KEYS])
     names = table.names("name" if "name" in table.keys and "mote" not in table.keys else "mote")
-    table.refuse_other_unit("z_m")
-    heights_m = [0.0] * len(names)
-    if "z_m" in table.keys and any(table.cells("z_m")):
-        heights_m = table.numbers("z_m", MAX_COORDINATE_M).tolist()
+    heights_m = table.numbers("z_m", MAX_COORDINATE_M).tolist() if table.has_heights() else [0.0] * len(names)
     if any(key in table.keys for key in _LATITUDE_KEYS + _LONGITUDE_KEYS):
         for name, place, z_m in zip(names, _degrees(table), heights_m, strict=True):
             yield name, Point(degrees=place, z_m=z_m)
@@ -59,11 +56,8 @@ def _rows(path: Path) -> Iterator[tuple[str, Point]]:
 def _degrees(table: Table) -> list[Degrees]:
     if "x_m" in table.keys:
         raise table.header_error("there are columns of both metres and degrees; keep one kind")
-    latitudes, longitudes = (
-        table.numbers(next((key for key in keys if key in table.keys), keys[0]), 180).tolist()
+    latitude, longitude = (
+        next((key for key in keys if key in table.keys), keys[0])
         for keys in (_LATITUDE_KEYS, _LONGITUDE_KEYS)
     )
-    for row, latitude in enumerate(latitudes):
-        if abs(latitude) > 90:
-            raise table.error(row, f"latitude {latitude} is past the pole. Are the columns swapped?")
-    return list(zip(latitudes, longitudes, strict=True))
+    return list(zip(table.latitudes(latitude).tolist(), table.numbers(longitude, 180).tolist(), strict=True))

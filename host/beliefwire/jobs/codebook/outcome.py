@@ -178,25 +178,16 @@ class Outcome(JobOutcome):
             version.name: [[f"{value:.15g}" for value in row] for row in self.codewords(version)]
             for version in [*self.versions, self.final]
         }
-        decoded = [
-            (time_s, batch, index)
-            for batch in self.batches
-            for time_s, index in zip(batch.times_s, batch.indices, strict=True)
-        ]
+        decoded = []
+        for batch in self.batches:
+            mote, version = as_text(batch.mote.name), batch.version
+            for time_s, index in zip(batch.times_s, batch.indices, strict=True):
+                row = [f"{time_s:.3f}", mote, *cells[version.name][index], version.label, str(index)]
+                decoded.append((time_s, row))
+        rows = [row for _, row in sorted(decoded, key=lambda pair: pair[0])]
         return {
             "codebook.csv": [names, *cells[self.final.name]],
-            "decoded.csv": [["time_s", "mote", *names, "codebook", "codeword"]]
-            + [
-                [
-                    f"{time_s:.3f}",
-                    as_text(batch.mote.name),
-                    *cells[version.name][index],
-                    version.label,
-                    str(index),
-                ]
-                for time_s, batch, index in sorted(decoded, key=lambda row: row[0])
-                for version in [batch.version]
-            ],
+            "decoded.csv": [["time_s", "mote", *names, "codebook", "codeword"], *rows],
         }
 
     def _why_no_codebook(self) -> str:

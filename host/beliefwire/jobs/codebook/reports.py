@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from beliefwire.api.mixture import Floats
+from beliefwire.formats.runs.boots import frame_of
 from beliefwire.formats.runs.manifest import MoteEntry
 from beliefwire.formats.runs.run import Entry, Run
 from beliefwire.jobs.codebook.rounds import Version
@@ -52,10 +53,9 @@ def _report_frames(run: Run) -> list[tuple[Entry, bytes]]:
     for entry, frame in found:
         known_s[frame].append(entry.time_s)
     for entry in run.entries("heard"):
-        match entry.record.fields:
-            case [_, _, _, bytes(frame)] if frame_kind(frame) == REPORT and all(
-                abs(time_s - entry.time_s) > _SAME_FRAME_S for time_s in known_s[frame]
-            ):
-                known_s[frame].append(entry.time_s)
-                found.append((entry, frame))
+        frame = frame_of(entry.record)
+        is_new = all(abs(time_s - entry.time_s) > _SAME_FRAME_S for time_s in known_s[frame])
+        if frame_kind(frame) == REPORT and is_new:
+            known_s[frame].append(entry.time_s)
+            found.append((entry, frame))
     return sorted(found, key=lambda pair: pair[0].time_s)

@@ -45,7 +45,8 @@ class Version:
 
     @property
     def label(self) -> str:
-        return version_label(self.name)
+        """Its letters keep a spreadsheet from taking it for a number or a date."""
+        return f"v{self.name[0]}-{self.name[1:].hex()}"
 
     @property
     def counts(self) -> Floats:
@@ -54,11 +55,6 @@ class Version:
     @property
     def agreed_s(self) -> float:
         return max(self.adopted_s.values())
-
-
-def version_label(name: bytes) -> str:
-    """Its letters keep a spreadsheet from taking it for a number or a date."""
-    return f"v{name[0]}-{name[1:].hex()}"
 
 
 def read_shares(run: Run) -> list[Share]:

@@ -1,5 +1,6 @@
 """Each mote's estimate at a run's end, and what it rests on."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,7 +33,7 @@ class Estimate:
 
 class Estimator:
     def __init__(
-        self, steps: list[Step], features: list[Feature], evidence: dict[int, Evidence], lag_s: float
+        self, steps: list[Step], features: list[Feature], evidence: defaultdict[int, Evidence], lag_s: float
     ) -> None:
         self._features, self._evidence, self._lag_s = features, evidence, lag_s
         self._lineage, self._last = Lineage(steps), steps[-1]
@@ -41,14 +42,14 @@ class Estimator:
             for step in steps
             if step.is_belief
             and len(step.estimate) == 2 * len(features)
-            and not self._evidence_of(step.entry.mote).is_gone
+            and not evidence[step.entry.mote.number].is_gone
         ]
         self._leaves = {step.entry.mote.number: step for step in beliefs if not step.level}
         self._nodes = {step.node: step for step in beliefs}
 
     def estimate(self, mote: MoteEntry, path: list[Any] | None) -> Estimate | None:
         """None for a gateway, which has no path."""
-        evidence, leaf = self._evidence_of(mote), self._leaves.get(mote.number)
+        evidence, leaf = self._evidence[mote.number], self._leaves.get(mote.number)
         if entry := evidence.extreme:
             values = to_values(self._features, np.array(entry.record.fields[0], float))
             noise = scales_of(self._last.settings, self._features).noise
@@ -63,9 +64,6 @@ class Estimator:
         step, lengths_milli = _nearest_belief(path, self._nodes)
         return self._from(step, mote, "parent", lengths_milli) if step else self._nothing(mote)
 
-    def _evidence_of(self, mote: MoteEntry) -> Evidence:
-        return self._evidence.get(mote.number, Evidence())
-
     def _from(self, step: Step, mote: MoteEntry, basis: str, lengths_milli: list[int]) -> Estimate:
         mean, deviation = _in_units(step, self._features, lengths_milli)
         readings = len(self._lineage.readings_behind(step))
@@ -77,7 +75,7 @@ class Estimator:
 
     def _own(self, estimate: Estimate, allowed_s: float) -> Estimate:
         """The mote has allowed for that much of its reading's age, and the rest is allowed for here."""
-        evidence = self._evidence_of(estimate.mote)
+        evidence = self._evidence[estimate.mote.number]
         if self._last.is_first_model:
             return estimate
         is_faded = evidence.is_overdue or evidence.is_faulty

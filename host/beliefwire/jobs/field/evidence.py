@@ -1,6 +1,5 @@
 """What each mote's logged readings are worth at a run's end."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,9 +47,7 @@ def read_evidence(run: Run, steps: list[Step], features: list[Feature], lag_s: f
     sensing = {step.entry.mote.number: step for step in steps if step.is_reading}
     if steps[-1].is_first_model:
         return {mote: Evidence(is_faulty=_is_refused(step)) for mote, step in sensing.items()}
-    readings = defaultdict(list)
-    for entry in run.entries("reading"):
-        readings[entry.mote.number].append(entry)
+    readings = run.by_mote("reading")
     last_steps = {step.entry.mote.number: step for step in steps}
     end = _End(
         max([steps[-1].entry.time_s, *(own[-1].time_s for own in readings.values())]),

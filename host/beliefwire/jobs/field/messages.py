@@ -26,12 +26,11 @@ def drift_of(settings: dict[str, Any], features: list[Feature]) -> Floats:
 
 def decode_in_units(message: bytes, settings: dict[str, Any], features: list[Feature]) -> Mixture:
     scales = scales_of(settings, features)
-    return decode(message, len(features)).in_box(_bounds(scales.centre, scales.jump))
+    bounds = zip(
+        scales.centre - BOX_JUMPS * scales.jump, scales.centre + BOX_JUMPS * scales.jump, strict=True
+    )
+    return decode(message, len(features)).in_box(list(bounds))
 
 
 def _units(features: list[Feature]) -> Floats:
     return np.array([10.0**-feature.decimals for feature in features])
-
-
-def _bounds(centre: Floats, jump: Floats) -> list[tuple[float, float]]:
-    return list(zip(centre - BOX_JUMPS * jump, centre + BOX_JUMPS * jump, strict=True))

@@ -1,47 +1,51 @@
 """What a field run's logs say: each mote's last estimate, and what it cost."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, FiniteFloat
 
 from beliefwire.api.mixture import Floats
 from beliefwire.errors import InputError
-from beliefwire.formats.configuration.features import Feature, run_features
+from beliefwire.formats.configuration.features import run_features
 from beliefwire.formats.runs.folder import as_text
+from beliefwire.formats.runs.manifest import job_setting
 from beliefwire.formats.runs.run import Run
 from beliefwire.formats.runs.traffic import Traffic
 from beliefwire.jobs.field.estimates import Estimate, Estimator
 from beliefwire.jobs.field.evidence import Evidence, read_evidence
 from beliefwire.jobs.field.messages import drift_of, scales_of
 from beliefwire.jobs.field.records import Step, TreePath
-from beliefwire.reference.field.model import Scales
 from beliefwire.results.outcome import JobOutcome, Tables
 from beliefwire.wording import listed
 from bw_shared.field.node import FIELD_HEADER_BYTES
 from bw_shared.frames import SEAL_BYTES
 
+_Lag = Annotated[FiniteFloat, Field(ge=0, strict=True)]
 
-@dataclass(frozen=True)
+
 class Outcome(JobOutcome):
-    features: list[Feature]
-    scales: Scales
-    drift: Floats | None
-    """In an hour. The first model has none."""
-    settings: dict[str, Any]
-    paths: dict[int, list[Any]]
-    """By mote number."""
-    estimates: list[Estimate]
-    evidence: dict[int, Evidence]
-    last_readings: dict[int, Step]
-    traffic: dict[str, int | float]
-
-    @property
-    def reading_count(self) -> int:
+    def __init__(self, run: Run) -> None:
+        self.features = features = run_features(run.manifest.job_settings)
+        steps = [step for step in map(Step.of, run.entries("step")) if step.fits_the_tree()]
+        if not steps:
+            raise InputError("No mote logged a step of the field job. It needs every anchor's position.")
+        if any(len(step.settings["centre"]) != len(features) for step in steps):
+            raise InputError(f"run.json names {len(features)} feature(s), but the motes had another number.")
+        self.paths, self.settings = run_paths(run), steps[-1].settings
+        self.scales = scales_of(self.settings, features)
+        self.drift = None if steps[-1].is_first_model else drift_of(self.settings, features)
+        lag_s = job_setting({"lag_s": 0} | run.manifest.job_settings, "lag_s", _Lag, "be a time in seconds")
+        self.evidence = defaultdict(Evidence, read_evidence(run, steps, features, lag_s))
+        estimator = Estimator(steps, features, self.evidence, lag_s)
+        found = (estimator.estimate(mote, self.paths.get(mote.number)) for mote in run.manifest.motes)
+        self.estimates = [estimate for estimate in found if estimate]
+        shared = {step.entry.mote.number: step.result for step in steps if step.is_reading}
+        self.reading_count = sum(bool(shared[mote]) and not self.evidence[mote].is_gone for mote in shared)
         """Of those that went into messages."""
-        return sum(bool(step.result) for step in self.last_readings.values())
+        self.traffic = _traffic(run)
 
     def notes(self) -> list[str]:
         """Whatever makes the estimates less than they should be, with its cause."""
@@ -97,12 +101,8 @@ class Outcome(JobOutcome):
 
     def _motes(self, chosen: Callable[[Estimate, Evidence], bool]) -> str:
         """Their names, or nothing."""
-        names = [
-            each.mote.name
-            for each in self.estimates
-            if chosen(each, self.evidence.get(each.mote.number, Evidence()))
-        ]
-        return listed(names, 5) if names else ""
+        names = [each.mote.name for each in self.estimates if chosen(each, self.evidence[each.mote.number])]
+        return listed(names, 5)
 
     def fitted(self) -> dict[str, Floats]:
         """The scales and the drift, by name."""
@@ -141,43 +141,10 @@ class Outcome(JobOutcome):
         }
 
 
-def read_outcome(run: Run) -> Outcome:
-    features = run_features(run.manifest.job_settings)
-    steps = [step for step in map(Step.of, run.entries("step")) if step.fits_the_tree()]
-    if not steps:
-        raise InputError("No mote logged a step of the field job. It needs every anchor's position.")
-    if any(len(step.settings["centre"]) != len(features) for step in steps):
-        raise InputError(f"run.json names {len(features)} feature(s), but the motes had another number.")
-    paths, lag_s, settings = run_paths(run), _lag_s(run), steps[-1].settings
-    evidence = read_evidence(run, steps, features, lag_s)
-    estimator = Estimator(steps, features, evidence, lag_s)
-    found = (estimator.estimate(mote, paths.get(mote.number)) for mote in run.manifest.motes)
-    last_readings = {step.entry.mote.number: step for step in steps if step.is_reading}
-    return Outcome(
-        features,
-        scales_of(settings, features),
-        None if steps[-1].is_first_model else drift_of(settings, features),
-        settings,
-        paths,
-        [estimate for estimate in found if estimate],
-        evidence,
-        {mote: step for mote, step in last_readings.items() if not evidence[mote].is_gone},
-        _traffic(run),
-    )
-
-
 def run_paths(run: Run) -> dict[int, list[Any]]:
-    try:
-        return TypeAdapter(dict[int, TreePath]).validate_python(run.manifest.job_settings.get("paths"))
-    except ValidationError as error:
-        raise InputError("run.json: job_settings.paths must give each mote's place in the tree") from error
-
-
-def _lag_s(run: Run) -> float:
-    lag_s = run.manifest.job_settings.get("lag_s", 0)
-    if not isinstance(lag_s, int | float) or not 0 <= lag_s < np.inf:
-        raise InputError("run.json: job_settings.lag_s must be a time in seconds")
-    return lag_s
+    """By mote number."""
+    duty = "give each mote's place in the tree"
+    return dict(job_setting(run.manifest.job_settings, "paths", dict[int, TreePath], duty))
 
 
 def _traffic(run: Run) -> dict[str, int | float]:

@@ -65,7 +65,7 @@ class Snapshot:
         self.recording, self.at_s, self.bits, self.positions_m = recording, float(at_s), bits, positions_m
         self.root = build_tree(positions_m)
         codes = codes_among(recording.values[recording.times_s <= at_s])
-        usable = _without_codes(recording, codes)
+        usable = recording.only(~has_code(recording.values, codes))
         self._history = History.of(usable).until(at_s)
         self._last = latest_readings(recording, at_s)
         if np.isnan(self._history.latest()).all():
@@ -76,7 +76,7 @@ class Snapshot:
         self.values, self.lag_s = self._history.latest(), self.at_s - self._history.newest_s()
         self._is_faulty = has_code(self._last, codes)
         self.features = [
-            Feature.resolving(name, _known(column), jump)
+            Feature.resolving(name, column[np.isfinite(column)], jump)
             for name, column, jump in zip(recording.columns, self.values.T, self.scales.jump, strict=True)
         ]
         ageing = fit_ageing(self._history)
@@ -143,16 +143,6 @@ def run_until_quiet(network: Network, beat_us: int, quiet_beats: int = _QUIET_BE
         network.run_until(network.now_us + beat_us)
         if network.now_us - last_news_us > (quiet_beats + 1) * beat_us:
             return
-
-
-def _without_codes(recording: Recording, codes: list[list[float]]) -> Recording:
-    kept = ~has_code(recording.values, codes)
-    times_s, indices, values = recording.times_s[kept], recording.mote_indices[kept], recording.values[kept]
-    return replace(recording, times_s=times_s, mote_indices=indices, values=values)
-
-
-def _known(column: Floats) -> Floats:
-    return np.asarray(column[np.isfinite(column)])
 
 
 def _write_run(

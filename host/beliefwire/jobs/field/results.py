@@ -4,7 +4,7 @@ from functools import partial
 
 from beliefwire.formats.names import unguarded
 from beliefwire.jobs.field.figures import map_figure, tree_figure
-from beliefwire.jobs.field.outcome import Outcome, read_outcome
+from beliefwire.jobs.field.outcome import Outcome
 from beliefwire.results.export.contents import Contents, Figures
 from beliefwire.results.report.page import Section
 from beliefwire.results.writing import Report, ResultHooks
@@ -77,4 +77,4 @@ def _contents(outcome: Outcome) -> Contents:
     return Contents(drawn, tables, mote_properties=properties)
 
 
-HOOKS = ResultHooks(read_outcome, _report, _contents)
+HOOKS = ResultHooks(Outcome, _report, _contents)

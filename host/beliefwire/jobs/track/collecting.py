@@ -6,13 +6,13 @@ from beliefwire.deploy.collecting.hooks import CollectingHooks, Placing
 from beliefwire.deploy.collecting.presence import Span, describe_silences, silences
 from beliefwire.formats.runs.run import Run
 from beliefwire.formats.runs.verdict import Verdict
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.trial import LEAST_ANCHORS
 from beliefwire.jobs.track.truth import keep_path, place_path
 
 
 def _check_track(verdict: Verdict, run: Run, span: Span, placing: Placing) -> None:
-    outcome = read_outcome(run)
+    outcome = Outcome(run)
     if not outcome.track:
         verdict.objections.append("No mote sent a belief.")
         return
@@ -22,7 +22,7 @@ def _check_track(verdict: Verdict, run: Run, span: Span, placing: Placing) -> No
         )
     elif outcome.fit.fits is None:
         verdict.notes.append(outcome.fit.headline)
-    if quiet := silences([message.time_s for message in outcome.track], span):
+    if quiet := silences([message.entry for message in outcome.track], span):
         verdict.notes.append(f"No belief was sent {describe_silences(quiet)}.")
     truth, accuracy = outcome.truth, outcome.accuracy
     if not truth:

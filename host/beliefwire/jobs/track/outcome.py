@@ -1,21 +1,19 @@
 """Everything that a tracking run's logs say, gathered for its summary, report and figures."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from beliefwire.errors import InputError
-from beliefwire.formats.recording import Truth
 from beliefwire.formats.runs.folder import stored_summary_version
 from beliefwire.formats.runs.run import Run
-from beliefwire.formats.runs.traffic import Traffic
 from beliefwire.formats.runs.truth import load_truth
-from beliefwire.jobs.track.accuracy import Accuracy, measure_accuracy
+from beliefwire.jobs.track.accuracy import measure_accuracy
 from beliefwire.jobs.track.fit.of_run import judge_run
-from beliefwire.jobs.track.steps import Message, leading_messages, sent_messages
+from beliefwire.jobs.track.steps import leading_messages, sent_messages
 from beliefwire.jobs.track.tables import track_tables
 from beliefwire.jobs.track.traffic import compare_traffic, unbatched_readings
 from beliefwire.results.fit import Fit
@@ -26,20 +24,24 @@ from bw_shared.track.belief import BELIEF_HEADER_BYTES
 SUMMARY_VERSION = 2
 
 
-@dataclass(frozen=True)
 class Outcome(JobOutcome):
-    run: Run
-    config: dict[str, Any]
-    """Of any one tracking mote."""
-    start_s: float
-    duration_s: float
-    reading_count: int
-    silent_steps: int
-    messages: list[Message]
-    track: list[Message]
-    truth: Truth | None
-    accuracy: Accuracy | None
-    traffic: dict[str, Traffic]
+    def __init__(self, run: Run) -> None:
+        configs = [entry.config for entry in run.entries("boot") if entry.config["job"] == "track"]
+        if not configs:
+            raise InputError(f"{run.folder}: no log holds the start of a tracking mote")
+        self.run, self.config = run, configs[-1]  # any one tracking mote's will do
+        self.messages = sent_messages(run)
+        self.track = leading_messages(self.messages)
+        self.silent_steps = len(run.entries("step")) - len(self.messages)
+        readings = run.entries("reading")
+        times_s = np.array([entry.time_s for entry in readings])
+        start_s, end_s = times_s[[0, -1]] if readings else (0.0, 0.0)
+        self.start_s, self.duration_s = float(start_s), float(end_s - start_s)
+        self.reading_count = len(readings)
+        self.truth = load_truth(run.folder)
+        self.accuracy = measure_accuracy(self.track, times_s, self.truth) if self.truth else None
+        counts = Counter(each.mote.number for each in readings).values()
+        self.traffic = compare_traffic(self.messages, counts, self.config)
 
     @cached_property
     def fit(self) -> Fit:
@@ -83,30 +85,3 @@ class Outcome(JobOutcome):
             "coverage_90": accuracy and accuracy.coverage(0.9),
             "traffic": {scheme: asdict(each) for scheme, each in traffic.items()},
         }
-
-
-def read_outcome(run: Run) -> Outcome:
-    configs = [entry.config for entry in run.entries("boot") if entry.config["job"] == "track"]
-    if not configs:
-        raise InputError(f"{run.folder}: no log holds the start of a tracking mote")
-    messages = sent_messages(run)
-    track = leading_messages(messages)
-    readings = run.entries("reading")
-    reading_times_s = np.array([entry.time_s for entry in readings])
-    start_s, end_s = reading_times_s[[0, -1]].tolist() if len(reading_times_s) else (0.0, 0.0)
-    truth = load_truth(run.folder)
-    return Outcome(
-        run=run,
-        config=configs[-1],
-        start_s=start_s,
-        duration_s=end_s - start_s,
-        reading_count=len(reading_times_s),
-        silent_steps=len(run.entries("step")) - len(messages),
-        messages=messages,
-        track=track,
-        truth=truth,
-        accuracy=measure_accuracy(track, reading_times_s, truth) if truth else None,
-        traffic=compare_traffic(
-            messages, Counter(each.mote.number for each in readings).values(), configs[-1]
-        ),
-    )

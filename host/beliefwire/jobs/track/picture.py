@@ -41,13 +41,12 @@ def belief_picture(track: Sequence[Held], now_s: float, ended: str = "") -> Data
         return None
     held, mixture = decoded[-1]
     means_m, covariances = mixture.means, mixture.covariances
-    spreads = np.sum((means_m - mixture.weights @ means_m) ** 2, axis=1) + covariances.trace(0, 1, 2)
     ellipses = [credible_ellipse(covariance, 0.9) for covariance in covariances]
     return {
         "age_s": max(now_s - held.time_s, 0),
         "outdated": ended or ("Out of date" if now_s - held.time_s > _STALE_BELIEF_S else ""),
         "leader": held.belief.sender,
-        "spread_m": math.sqrt(mixture.weights @ spreads),
+        "spread_m": math.sqrt(Moments.of_mixture(mixture).covariance.trace()),
         "trail_m": [(each.weights @ each.means).tolist() for _, each in decoded],
         "ellipses": [
             {

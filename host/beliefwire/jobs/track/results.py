@@ -9,7 +9,7 @@ from beliefwire.formats.recording import Truth
 from beliefwire.jobs.track import figures
 from beliefwire.jobs.track.accuracy import SETTLE_S
 from beliefwire.jobs.track.fit.residuals import FAR_SPREADS
-from beliefwire.jobs.track.outcome import Outcome, read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.traffic import READINGS_PER_FRAME
 from beliefwire.results.export.contents import Contents, Figures
 from beliefwire.results.report.page import Section
@@ -143,4 +143,4 @@ def _during(truth: Truth, start_s: float, duration_s: float) -> list[Floats]:
     return [each for each in kept if len(each)]
 
 
-HOOKS = ResultHooks(read_outcome, _report, _contents)
+HOOKS = ResultHooks(Outcome, _report, _contents)

@@ -1,16 +1,14 @@
 """Tables for other programs: with dates and degrees where those are known, and with all text in quotes."""
 
-import csv
-import io
 from decimal import Decimal
+from itertools import starmap
 from pathlib import Path
 
 from beliefwire.formats.gpx import Degrees
 from beliefwire.formats.names import unguarded
-from beliefwire.formats.runs.folder import as_text
+from beliefwire.formats.runs.folder import write_table
 from beliefwire.formats.tables import is_number
 from beliefwire.results.export.earth import to_degrees, utc_text
-from beliefwire.storage import write_durably
 
 
 def placed(table: list[list[str]], origin: Degrees | None) -> list[list[str]]:
@@ -31,13 +29,9 @@ def placed(table: list[list[str]], origin: Degrees | None) -> list[list[str]]:
 
 
 def write_quoted(path: Path, table: list[list[str]], text_columns: tuple[str, ...]) -> None:
+    def typed(heading: str, cell: str) -> Decimal | str:
+        return Decimal(cell) if heading not in text_columns and is_number(cell) else cell
+
     header, *rows = table
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(as_text(unguarded(heading)) for heading in header)
-    for row in rows:
-        writer.writerow(
-            Decimal(cell) if heading not in text_columns and is_number(cell) else cell
-            for heading, cell in zip(header, row, strict=True)
-        )
-    write_durably(path, text.getvalue().encode())
+    cells = (starmap(typed, zip(header, row, strict=True)) for row in rows)
+    write_table(path, list(map(unguarded, header)), cells, quotes_text=True)

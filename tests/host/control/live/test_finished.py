@@ -3,8 +3,9 @@
 import tarfile
 from pathlib import Path
 
-from beliefwire.control.messages import Reply, frame_in
+from beliefwire.control.messages import Reply
 from beliefwire.formats.model import default_model
+from beliefwire.formats.runs.boots import frame_of
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs import verify
 from beliefwire.trial.showing import show_run
@@ -17,7 +18,7 @@ def test_statuses_without_the_logs_room_still_show(tmp_path):
     with tarfile.open(Path(__file__).parents[3] / "stored" / "version-1.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     run = open_run(tmp_path / "runs" / "collected")
-    replies = [Reply.parse(frame_in(record)) for record in run.logs[1].records]
+    replies = [Reply.parse(frame_of(record)) for record in run.logs[1].records]
     assert {len(reply.body) for reply in replies if reply and reply.kind == STATUS} == {14}
     finished = show_run(run)
     first = finished.picture(None)

@@ -9,7 +9,7 @@ from beliefwire.formats.configuration.radios import emulated_radio
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.runs.traffic import forwarding
 from beliefwire.jobs import write_results
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.traffic import compare_traffic
 from beliefwire.results.verification.tables import check_summary
 
@@ -42,7 +42,7 @@ def test_each_version_of_a_summary_is_checked_by_its_own_meaning(tmp_path):
     run = tmp_path / "runs" / "collected"
 
     def faults():
-        return check_summary(run, read_outcome(open_run(run)).summary()).faults
+        return check_summary(run, Outcome(open_run(run)).summary()).faults
 
     assert not faults()
     write_results(run)

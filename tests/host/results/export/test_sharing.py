@@ -15,7 +15,7 @@ from beliefwire.formats.runs.records import Record, edit_records, scan
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.runs.truth import load_truth, save_truth
 from beliefwire.jobs import verify
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.rehearsal.scene import open_scene
 from beliefwire.trial import load_trial
 from beliefwire.trial.showing import show_run
@@ -126,7 +126,7 @@ def test_a_run_of_the_first_release_is_cut_down_too(tmp_path, micropython):
     assert kept.times_s[0] - zero_s > 229 and np.abs(kept.positions_m).max() < 30
     before, after = (json.loads((each / "summary.json").read_text()) for each in (run, copy))
     assert after["messages"] == before["messages"]
-    assert after["rmse_m"] == pytest.approx(read_outcome(open_run(run)).accuracy.rmse_m, abs=1e-4)
+    assert after["rmse_m"] == pytest.approx(Outcome(open_run(run)).accuracy.rmse_m, abs=1e-4)
 
 
 def test_a_cut_takes_the_damage_within_it_and_leaves_the_rest():

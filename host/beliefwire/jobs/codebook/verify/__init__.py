@@ -14,6 +14,7 @@ from beliefwire.jobs.codebook.verify.sources import Sources
 from beliefwire.results.verification import Check, VerifyHooks
 from beliefwire.results.verification.code import Code
 from beliefwire.results.verification.tables import check_tables
+from beliefwire.results.verification.verdict import Fault
 from beliefwire.runtimes import Runtime
 
 GUEST = Path(__file__).with_name("guest.py")
@@ -45,9 +46,7 @@ def _check_tables(run: Run) -> Check:
     try:
         outcome = Outcome(_with_listeners(run))
     except NoCodebookError as error:
-        check = Check("Tables")
-        check.fail(None, str(error))
-        return check
+        return Check("Tables", faults=[Fault(None, str(error))])
     check = check_tables(run.folder, outcome.tables())
     check.notes += outcome.warnings()
     return check
@@ -56,14 +55,10 @@ def _check_tables(run: Run) -> Check:
 def _with_listeners(run: Run) -> Run:
     """A gateway runs no job, so its log was set aside; but it may hold the only copy of a report."""
     whole = open_run(run.folder) if not all(log.records for log in run.logs.values()) else run
-    logs = {
-        number: replace(
-            log, records=[each for each in whole.logs[number].records if each.kind in ("boot", "heard")]
-        )
-        if not log.records
-        else log
-        for number, log in run.logs.items()
-    }
+    logs = dict(run.logs)
+    for number in (number for number, log in run.logs.items() if not log.records):
+        heard = [each for each in whole.logs[number].records if each.kind in ("boot", "heard")]
+        logs[number] = replace(logs[number], records=heard)
     return replace(run, logs=logs)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from beliefwire.formats.runs.run import Run
-from beliefwire.jobs.field.outcome import read_outcome
+from beliefwire.jobs.field.outcome import Outcome
 from beliefwire.jobs.field.records import RECORDS, Settings, Step
 from beliefwire.jobs.field.verify.in_float import FloatCheck, decode_on_grid
 from beliefwire.jobs.field.verify.sources import check_inputs
@@ -41,7 +41,7 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
     decoding.summary = f"{decoding.count:,} messages"
     rerun.summary = f"{rerun.count:,} steps; {len(rerun.faults):,} differ"
     checks = [decoding, rerun, check_inputs(run, steps), in_float.finish()]
-    return [*checks, check_outcome(run, read_outcome)] if steps else checks
+    return [*checks, check_outcome(run, Outcome)] if steps else checks
 
 
 def _check_decoding(step: Step, check: Check) -> None:
@@ -80,4 +80,4 @@ def _check_rerun(step: Step, worker: Worker, check: Check) -> None:
         )
 
 
-HOOKS = VerifyHooks(Settings, RECORDS, check, read_outcome)
+HOOKS = VerifyHooks(Settings, RECORDS, check, Outcome)

@@ -1,13 +1,13 @@
 """A trial's model from a measurement on site: the links between anchors, and a walk if there was one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from beliefwire.errors import InputError
 from beliefwire.formats.model import Model, default_model, load_model
-from beliefwire.formats.recording import TrackingRecording, Truth
+from beliefwire.formats.recording import TrackingRecording
 from beliefwire.formats.times import span_text
 from beliefwire.formats.trial.measurement import Measurement
 from beliefwire.formats.trial.parts import Mote
@@ -80,13 +80,9 @@ def _walk(
     height_m = positions_m[:, 2].mean() if before.height_m is None else before.height_m
     truth, names = read_path(path, trial.origin, height_m), [mote.name for mote in anchors.values()]
 
-    def recording(kept: np.ndarray, truth: Truth) -> TrackingRecording:
-        times_s, indices, values = kept[:, 0], kept[:, 1].astype(np.intp), kept[:, 2:]
-        return TrackingRecording(
-            path, names, positions_m, times_s, indices, ["rssi_dbm"], values, "rssi", truth
-        )
-
-    offset = estimate_offset(recording(rows, truth), truth, ahead_s)
+    columns = rows[:, 0], rows[:, 1].astype(np.intp), ["rssi_dbm"], rows[:, 2:]
+    recording = TrackingRecording(path, names, positions_m, *columns, "rssi", truth)
+    offset = estimate_offset(recording, truth, ahead_s)
     notes.append(offset.describe(path.name))
     truth = offset.corrected(truth)
     known = truth.covers(rows[:, 0])
@@ -97,4 +93,4 @@ def _walk(
         )
     if not known.all():
         notes.append(f"{np.sum(~known)} of {len(rows)} readings fall where the path is unknown.")
-    return recording(rows[known], truth)
+    return replace(recording.only(known), truth=truth)

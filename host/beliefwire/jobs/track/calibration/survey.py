@@ -1,6 +1,6 @@
 """The readings that the truth covers, each beside its true distance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,15 +31,13 @@ class Survey:
         return bool(spread_m <= _STILL_SHARE * self.distances_m.mean())
 
     def part(self, rows: slice | NDArray[np.intp]) -> "Survey":
-        return Survey(
-            _select(self.recording, rows), self.truth, self.positions_m[rows], self.distances_m[rows]
-        )
+        return Survey(self.recording.only(rows), self.truth, self.positions_m[rows], self.distances_m[rows])
 
 
 def survey_of(recording: TrackingRecording) -> Survey:
     if recording.truth is None:
         raise InputError(f"{recording.folder / 'truth.csv'} is missing; calibration needs the true positions")
-    covered = _select(recording, np.flatnonzero(recording.truth.covers(recording.times_s)))
+    covered = recording.only(recording.truth.covers(recording.times_s))
     count = len(covered.times_s)
     span_s = float(np.ptp(covered.times_s)) if count else 0.0
     if count < MIN_READINGS or span_s < MIN_SPAN_S:
@@ -55,12 +53,3 @@ def survey_of(recording: TrackingRecording) -> Survey:
 def rounded(value: float) -> float:
     """Four significant digits: more than any fit supports, and few enough to read."""
     return float(f"{value:.4g}")
-
-
-def _select(recording: TrackingRecording, rows: slice | NDArray[np.intp]) -> TrackingRecording:
-    return replace(
-        recording,
-        times_s=recording.times_s[rows],
-        mote_indices=recording.mote_indices[rows],
-        values=recording.values[rows],
-    )

@@ -95,7 +95,7 @@ def _check_spells(fixes: Fixes, beliefs: Beliefs) -> list[Finding]:
     is_far = (
         squared_deviations(fixes.positions_m[:, :2] - beliefs.means_m, covariances_m2) > _FAR_DEVIATIONS**2
     )
-    in_spell = binary_opening(is_far, np.ones(_SPELL_FIXES))
+    in_spell = binary_opening(is_far, np.ones(_SPELL_FIXES, bool))
     if not in_spell.any():
         return []
     text = (

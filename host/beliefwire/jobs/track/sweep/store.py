@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from beliefwire.errors import InputError
 from beliefwire.formats.runs.folder import claim_folder
 from beliefwire.jobs.track.sweep.study import SCORES, Case, Scores
-from beliefwire.storage import write_durably
+from beliefwire.storage import write_stored
 
 _FOLDER = "replays"
 
@@ -36,9 +36,8 @@ class Store:
             self._read(path)
 
     def add(self, case: Case, scores: Scores) -> None:
-        text = _Scored(inputs=self._identity, case=case, scores=scores).model_dump_json()
         name = f"{case.method}-{case.bits}-bits-loss-{case.loss}-seed-{case.seed}.json"
-        write_durably(self._folder / name, text.encode() + b"\n")
+        write_stored(self._folder / name, _Scored(inputs=self._identity, case=case, scores=scores))
         self.scores[case] = scores
 
     def _read(self, path: Path) -> None:

@@ -16,7 +16,7 @@ from beliefwire.formats.model import Model
 from beliefwire.formats.recording import TrackingRecording
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs.track.accuracy import SETTLE_S
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.replay import replay
 from beliefwire.jobs.track.settings import Box, track_settings
 from beliefwire.progress import without_progress
@@ -82,7 +82,7 @@ def score(study: Study, case: Case, code: str) -> tuple[Case, Scores]:
     radio = resized_radio(study.radio, BELIEF_HEADER_BYTES, case.bits)
     with TemporaryDirectory(prefix="beliefwire-") as scratch, without_progress():
         replay(study.recording, study.model, case.bits, case.method, conditions, Path(scratch), radio=radio)
-        outcome = read_outcome(open_run(Path(scratch)))
+        outcome = Outcome(open_run(Path(scratch)))
         summary = outcome.summary()
         summary["misfit"] = int(outcome.fit.is_misfit)
     summary["airtime_s"] = summary["traffic"]["beliefs"]["airtime_s"]

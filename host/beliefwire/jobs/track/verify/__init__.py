@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from pydantic import FiniteFloat
 
-from beliefwire.errors import InputError
-from beliefwire.formats.runs.manifest import MANIFEST_NAME
+from beliefwire.formats.runs.manifest import job_setting
 from beliefwire.formats.runs.run import Run
-from beliefwire.jobs.track.outcome import read_outcome
+from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.records import RECORDS, Settings, Step, centred_bounds, float_leader
 from beliefwire.jobs.track.steps import sent_messages
 from beliefwire.jobs.track.tables import track_tables
@@ -34,7 +33,7 @@ _FLOAT_PARTICLES = 2048
 
 
 def check(run: Run, runtime: Runtime) -> list[Check]:
-    _check_manifest(run)
+    job_setting(run.manifest.job_settings, "box_centre_m", tuple[FiniteFloat, FiniteFloat], "be two numbers")
     steps = [Step.of(entry) for entry in run.entries("step")]
     in_float, code = _FloatChecks(), Code()
     with runtime.start_with_room(GUEST, _HEAP_BYTES) as worker:
@@ -90,15 +89,4 @@ class _FloatChecks:
             self.divergence.add(step, prediction, exact, particles, sent.in_box(bounds))
 
 
-def _check_manifest(run: Run) -> None:
-    try:
-        TypeAdapter(tuple[FiniteFloat, FiniteFloat]).validate_python(
-            run.manifest.job_settings.get("box_centre_m")
-        )
-    except ValidationError as error:
-        raise InputError(
-            f"{run.folder / MANIFEST_NAME}: job_settings.box_centre_m must be two numbers"
-        ) from error
-
-
-HOOKS = VerifyHooks(Settings, RECORDS, check, read_outcome)
+HOOKS = VerifyHooks(Settings, RECORDS, check, Outcome)
