@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from beliefwire.formats.runs.folder import write_summary, write_table
 from beliefwire.formats.runs.manifest import Manifest, save_manifest
 from beliefwire.formats.trial.key import create_key
-from beliefwire.results.export.tables import write_quoted
+from beliefwire.results.export.files import write_quoted
 from beliefwire.results.report.page import write_page
-from beliefwire.results.report.printing import save_figure
+from beliefwire.results.report.plots import save_figure
 from beliefwire.storage import write_durably
 
 MANIFEST = Manifest(job="track", title="", source="boards", motes=[], job_settings={})

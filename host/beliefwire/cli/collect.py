@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 from beliefwire.cli.options import port_option, refuse_nan, trial_argument, truth_ahead_option
-from beliefwire.deploy.collecting.boards import download_all, ports_to_read
+from beliefwire.deploy.collecting.download import download_all, ports_to_read
 from beliefwire.deploy.collecting.finish import finish
 from beliefwire.deploy.collecting.listener import Listener
 from beliefwire.deploy.collecting.opening import open_collection
-from beliefwire.deploy.usb.signals import noticing_signals
+from beliefwire.deploy.usb.capture import noticing_signals
 from beliefwire.jobs.registry import find_job
 from beliefwire.trial import load_trial
 

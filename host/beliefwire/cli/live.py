@@ -10,7 +10,7 @@ import click
 
 from beliefwire.cli.options import gateway_option, refuse_nan
 from beliefwire.control.live.server import serving
-from beliefwire.deploy.usb.signals import noticing_signals
+from beliefwire.deploy.usb.capture import noticing_signals
 from beliefwire.formats.runs.run import open_run
 from beliefwire.formats.trial.ledger import Ledger, console_folder
 from beliefwire.trial.showing import show_run, show_trial

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from beliefwire.errors import InputError
-from beliefwire.formats.boards.battery import FITTED_MV
+from beliefwire.formats.boards.schema import FITTED_MV
 from bw_shared.control.protocol import LEAST_FRAME_BYTES, REPLY_HEADER_BYTES, settings_digest
 from bw_shared.control.settings import DICTIONARY, FIXED_KEYS, MOST_BYTES, MOST_JSON_BYTES, WINDOW_BITS
 from bw_shared.frames import ANSWER, COMMAND, STATUS, frame_kind, pack_frame

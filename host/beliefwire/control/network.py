@@ -6,11 +6,10 @@ from contextlib import closing, contextmanager
 
 from beliefwire.control.changes import NO_ANSWER, Failures, halt, has_settings, impose
 from beliefwire.control.courier import DEFAULT_TRIES, Courier
-from beliefwire.control.examination import examine
 from beliefwire.control.health import Claim, Health, Trouble
 from beliefwire.control.line import SerialLine
 from beliefwire.control.messages import Status, command_frame
-from beliefwire.control.roll_call import RollCall, call_roll
+from beliefwire.control.roll_call import RollCall, call_roll, examine
 from beliefwire.control.sentry import Sentry
 from beliefwire.control.survey import check_survey, measure
 from beliefwire.deploy.usb.clock import host_clock

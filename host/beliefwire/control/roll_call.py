@@ -8,14 +8,15 @@ from scipy.sparse.csgraph import connected_components
 
 from beliefwire.control.changes import NO_ANSWER, has_settings
 from beliefwire.control.courier import Courier
-from beliefwire.control.examination import examine
-from beliefwire.control.health import ENOUGH_HEARERS, Claim
+from beliefwire.control.health import ENOUGH_HEARERS, Claim, Health, Trouble
 from beliefwire.control.messages import Status
-from beliefwire.formats.trial.ledger import Ledger
+from beliefwire.formats.trial.ledger import Ledger, NamedRun
 from beliefwire.formats.trial.parts import Mote
 from bw_shared.control.protocol import STOPPED, UNNAMED, run_tag
 
 _ROUNDS = 3
+_LONGEST_WAIT_S = 60.0
+_PAUSE_S = 4.0
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,34 @@ def call_roll(courier: Courier) -> RollCall:
         warnings,
         list(dict.fromkeys(name for names, _ in faults for name in names)),
     )
+
+
+def examine(
+    courier: Courier, motes: list[Mote], going: NamedRun | None, claim: Claim
+) -> dict[str, list[Trouble]]:
+    """The last step of a roll call or a start: what fresh evidence shows to be wrong, by name.
+
+    It has only those that answer. Start does not wait for a slow sensor, so it cannot judge one.
+    """
+    health = Health(courier.trial, courier.watch, going)
+    present = courier.call(motes)
+    quick = [mote for mote in present if mote.sensor and health.first_reading_s(mote) <= _LONGEST_WAIT_S]
+    end_s = courier.clock.utc_s() + max(map(health.first_reading_s, quick), default=0)
+    while courier.clock.utc_s() < end_s and (
+        awaited := [mote for mote in quick if mote in present and health.lacks_readings(mote)]
+    ):
+        courier.say(f"Waiting for a reading from {', '.join(mote.name for mote in awaited)}")
+        courier.listen(_PAUSE_S)
+        answered = courier.call(awaited)
+        present = [mote for mote in present if mote in answered or mote not in awaited]
+    troubles = {}
+    for mote in (each for each in courier.trial.motes if each in present):
+        courier.read_room(mote.number)
+        # On a slow radio, calling the rest can take longer than a status is otherwise believed.
+        answered_s = courier.watch.contacts[mote.number].status_utc_s or 0
+        is_patient = claim is Claim.RUNNING and mote not in quick
+        troubles[mote.name] = health.troubles(mote, answered_s, is_patient)
+    return troubles
 
 
 def _entry(courier: Courier, mote: Mote) -> Entry:

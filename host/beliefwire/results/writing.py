@@ -1,17 +1,21 @@
 """Writes a run's tables, summary and report from its logs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
+from matplotlib.figure import Figure
+
+from beliefwire.api.mixture import Floats
 from beliefwire.formats.runs.run import Run
-from beliefwire.results.export.contents import Contents
 from beliefwire.results.fit import Fit
-from beliefwire.results.outcome import JobOutcome
+from beliefwire.results.outcome import JobOutcome, Tables
 from beliefwire.results.report.page import Section, write_report
 from beliefwire.results.report.plots import styled
 
 Outcome = TypeVar("Outcome", bound=JobOutcome)
+Figures = dict[str, Callable[[], Figure]]
+"""By file name, without its suffix. Each is drawn only if it is wanted."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,21 @@ class Report:
     sections: list[Section]
     notes: Sequence[str] = ()
     """For the terminal, after the facts."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a run has to export."""
+
+    figures: Figures
+    tables: Tables
+    """One that starts with time_s, x_m and y_m gains dates and degrees."""
+    paths: dict[str, list[Floats]] = field(default_factory=dict)
+    """Each unbroken stretch has rows of time_s, x_m and y_m."""
+    mote_properties: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By mote name."""
+    text_columns: tuple[str, ...] = ("mote",)
+    """Their cells are names, whatever they look like."""
 
 
 @dataclass(frozen=True)

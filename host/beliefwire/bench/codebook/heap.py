@@ -11,7 +11,7 @@ from beliefwire.formats.configuration import mote_config
 from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
 from beliefwire.formats.configuration.features import MOST_FEATURES, Feature
 from beliefwire.formats.configuration.radios import RadioSection, board_radio
-from beliefwire.formats.trial.feature_sensors import DECIMALS
+from beliefwire.formats.trial.parts import DECIMALS
 from beliefwire.jobs.codebook.settings import AT_THE_END_S, METHODS, MOST_CODEWORDS, Choices
 from beliefwire.results.report.page import Section
 from bw_shared.codebook.job import CodebookJob

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from beliefwire.control.watch import Contact
-from beliefwire.formats.boards.battery import LOW_MV
+from beliefwire.formats.boards.schema import LOW_MV
 
 _SILENT_MOTE_S = 180.0  # an idle mote speaks about once a minute
 

@@ -1,15 +1,20 @@
-"""Copies a board's flash log through its REPL, a file at a time, so that a second try resumes."""
+"""Copies boards' flash logs through their REPLs, a file at a time, so that a second try resumes."""
 
 import hashlib
 import json
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from beliefwire.deploy.collecting.collection import MAX_RAW_BYTES, Collection
+from beliefwire.deploy.collecting.collection import MAX_RAW_BYTES, SETUP_NAME, Collection
+from beliefwire.deploy.collecting.listener import Listener, check_port_count
 from beliefwire.deploy.collecting.sorting import boot_records
 from beliefwire.deploy.flashing.repl import Repl, visit
-from beliefwire.deploy.flashing.workers import Tell
+from beliefwire.deploy.flashing.switchboard import choose_ports
+from beliefwire.deploy.flashing.workers import Tell, for_each
+from beliefwire.deploy.usb.ports import Port, list_ports
 from beliefwire.errors import InputError
 from beliefwire.formats.trial.snapshot import MoteSetup
 from beliefwire.storage import write_durably
@@ -46,6 +51,27 @@ class Download:
             f"{self.name}: {self.size_bytes:,} bytes of flash log, {self.new_bytes:,} of them new, "
             f"verified and {fate}"
         )
+
+
+def ports_to_read(folder: Path, devices: Sequence[str], is_listening: bool) -> list[Port]:
+    """A collection that was begun can be finished again without any board."""
+    if not (is_listening or devices or list_ports()) and (folder / SETUP_NAME).exists():
+        return []
+    ports = choose_ports(devices)
+    check_port_count([port.device for port in ports])
+    return ports
+
+
+def download_all(
+    collection: Collection, devices: Sequence[str], erase: bool, say: Callable[[str], None]
+) -> bool:
+    """Returns whether all were done."""
+    with Listener(collection, devices, say=lambda _: None) as listener:  # the download will say what is wrong
+        listener.stop_boards()
+    results = for_each([(device, device) for device in devices], partial(download, collection, erase))
+    for device, result in zip(devices, results, strict=True):
+        say(f"{device}: NOT DONE. {result}" if isinstance(result, InputError) else str(result))
+    return not any(isinstance(result, InputError) for result in results)
 
 
 def download(collection: Collection, erase: bool, device: str, tell: Tell) -> Download:

@@ -3,7 +3,7 @@
 from beliefwire.formats.configuration.features import READING_UNITS
 from beliefwire.formats.runs.folder import as_text, write_table
 from beliefwire.formats.runs.run import Entry, Run
-from beliefwire.formats.trial.feature_sensors import DECIMALS
+from beliefwire.formats.trial.parts import DECIMALS
 from beliefwire.formats.trial.snapshot import Setup
 
 

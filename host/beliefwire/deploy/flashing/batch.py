@@ -12,10 +12,9 @@ from beliefwire.deploy.flashing.code import build_code, build_for, linked_code
 from beliefwire.deploy.flashing.contents import RECEIPT, receipt_for
 from beliefwire.deploy.flashing.install import install, settings_files
 from beliefwire.deploy.flashing.naming import choose_mote
-from beliefwire.deploy.flashing.outcome import Outcome
 from beliefwire.deploy.flashing.probe import Found, has_filesystem, probe
 from beliefwire.deploy.flashing.repl import visit
-from beliefwire.deploy.flashing.selftest import Verdict, run_selftest
+from beliefwire.deploy.flashing.selftest import Outcome, Verdict, run_selftest
 from beliefwire.deploy.flashing.supplies import Supplies
 from beliefwire.deploy.flashing.switchboard import OtherBoardError, Switchboard
 from beliefwire.deploy.flashing.workers import Tell, for_each

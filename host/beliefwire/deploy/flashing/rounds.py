@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from beliefwire.deploy.flashing.batch import Batch
-from beliefwire.deploy.flashing.outcome import Outcome
 from beliefwire.deploy.flashing.repl import visit
-from beliefwire.deploy.flashing.selftest import Verdict, run_selftest
+from beliefwire.deploy.flashing.selftest import Outcome, Verdict, run_selftest
 from beliefwire.deploy.flashing.selftest import blink as blink_led
 from beliefwire.deploy.flashing.switchboard import choose_ports
 from beliefwire.deploy.usb.ports import Port

@@ -8,7 +8,8 @@ from typing import Any
 from beliefwire.api.codec import ENCODING
 from beliefwire.deploy.flashing.contents import read_identity
 from beliefwire.deploy.flashing.repl import CutShortError, Repl
-from beliefwire.formats.boards.battery import FITTED_MV
+from beliefwire.errors import InputError
+from beliefwire.formats.boards.schema import FITTED_MV
 from beliefwire.formats.console_signs import GENTLE_WIFI_DBM, GENTLE_WIFI_HINT
 from beliefwire.formats.trial.parts import Mote
 from beliefwire.formats.trial.trial import Trial
@@ -25,6 +26,27 @@ class Verdict:
     facts: str = ""
     failures: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a board fared, and what the command then says and returns."""
+
+    device: str
+    result: Verdict | InputError
+    name: str | None = None
+    mac: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if isinstance(self.result, InputError) else int(bool(self.result.failures))
+
+    def text(self) -> str:
+        who = f"{self.name} ({self.mac}) on {self.device}" if self.name else self.device
+        if isinstance(self.result, InputError):
+            return f"{who}: NOT DONE. {self.result}"
+        heading = f"{who}: {'FAILED' if self.result.failures else 'ok'}. {self.result.facts}"
+        return "\n  ".join([heading, *self.result.failures, *self.result.warnings])
 
 
 def run_selftest(repl: Repl, trial: Trial, mote: Mote) -> Verdict:

@@ -7,8 +7,10 @@
 import math
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -80,6 +82,22 @@ class RecordedPort:
         if self.capture:
             self.capture.close()
         close_port(self.serial)
+
+
+@contextmanager
+def noticing_signals() -> Iterator[Callable[[], bool]]:
+    """Gives a function that says whether the program has been asked to end.
+
+    The usual exception for Ctrl-C could strike between reading a port and storing what was read.
+    """
+    noticed = threading.Event()
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, lambda *_: noticed.set()) for number in signals}
+    try:
+        yield noticed.is_set
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 @dataclass(frozen=True, slots=True)

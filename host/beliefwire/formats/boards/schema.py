@@ -8,6 +8,10 @@ from beliefwire.formats.boards.chips import CHIPS
 from beliefwire.formats.toml import AnyCase, Section, VersionOne
 
 _LORA_INPUTS = ("miso", "busy", "dio0", "dio1")
+# What the voltage of a board's one lithium cell says.
+FITTED_MV = 2500  # below it no cell is fitted, since the mote would not run
+FLAT_MV = 3400
+LOW_MV = 3650
 
 
 class Switch(Section):

@@ -5,13 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from beliefwire.errors import InputError
 from beliefwire.formats.boards import Board
+from beliefwire.formats.configuration.features import Feature
 from beliefwire.formats.toml import Section
 from beliefwire.formats.trial.schema import Role, TrialFile
 from beliefwire.formats.trial.survey import Position
 from bw_shared.records import format_record
 
 JobSection = TypeVar("JobSection", bound=Section)
+# For the jobs that measure features, and not ranges.
+DECIMALS = 3
+SENSOR_TEMPLATE = """\
+[sensor] # what each anchor measures
+kind = "adc" # millivolts on pins. Or "numbers", with tx and rx pins: lines such as 21.5,48.2 on a UART
+inputs = {{ analogue_pins[:2] }} # change these to match your wiring
+# features = ["light_mv", "sound_mv"] # a name for each value; "numbers" needs them
+period_ms = 1000
+"""
 
 
 @dataclass(frozen=True)
@@ -64,3 +75,18 @@ class TrialHooks(Generic[JobSection]):
 def record_bytes(record: list[Any]) -> int:
     """The length of a log's line, some hours into a boot."""
     return len(format_record([1, 1 << 26, 10_000, 10_000_000, *record]))
+
+
+def measured_features(anchors: list[Mote]) -> list[Feature]:
+    """Every anchor must measure the same ones."""
+    if not anchors:
+        raise InputError("no mote is an anchor")
+    names = [(anchor.sensor or {}).get("features") for anchor in anchors]
+    for anchor, own in zip(anchors, names, strict=True):
+        if not own:
+            raise InputError(
+                f'this job needs features, so the sensor of {anchor.name!r} must be "adc" or "numbers"'
+            )
+        if own != names[0]:
+            raise InputError(f"{anchor.name!r} measures {own}, but {anchors[0].name!r} measures {names[0]}")
+    return [Feature(name=name, decimals=DECIMALS) for name in names[0] or ()]

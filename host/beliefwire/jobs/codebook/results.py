@@ -7,9 +7,8 @@ from functools import partial
 from beliefwire.formats.runs.traffic import forwarding
 from beliefwire.jobs.codebook import figures
 from beliefwire.jobs.codebook.outcome import RAW_VALUE_BITS, Outcome
-from beliefwire.results.export.contents import Contents, Figures
 from beliefwire.results.report.page import Section
-from beliefwire.results.writing import Report, ResultHooks
+from beliefwire.results.writing import Contents, Figures, Report, ResultHooks
 
 _NO_REPORTS = (
     "No reading came after the codebook, so none was sent as an index. "

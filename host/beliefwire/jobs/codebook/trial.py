@@ -6,8 +6,15 @@ from typing import Any
 
 from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
 from beliefwire.formats.configuration.features import feature_settings
-from beliefwire.formats.trial.feature_sensors import SENSOR_TEMPLATE, measured_features
-from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
+from beliefwire.formats.trial.parts import (
+    SENSOR_TEMPLATE,
+    JobSetup,
+    Mote,
+    Traffic,
+    TrialHooks,
+    measured_features,
+    record_bytes,
+)
 from beliefwire.formats.trial.schema import TrialFile
 from beliefwire.jobs.codebook.settings import Choices
 from bw_shared.airtime import period_ms

@@ -5,9 +5,8 @@ from functools import partial
 from beliefwire.formats.names import unguarded
 from beliefwire.jobs.field.figures import map_figure, tree_figure
 from beliefwire.jobs.field.outcome import Outcome
-from beliefwire.results.export.contents import Contents, Figures
 from beliefwire.results.report.page import Section
-from beliefwire.results.writing import Report, ResultHooks
+from beliefwire.results.writing import Contents, Figures, Report, ResultHooks
 
 _MAP = (
     "Each mote's last belief about its own place, as it logged it. A place takes the colour of the nearest "

@@ -11,8 +11,16 @@ from beliefwire.errors import InputError
 from beliefwire.formats.configuration.fault_codes import board_codes
 from beliefwire.formats.configuration.features import MOST_COUNTS
 from beliefwire.formats.toml import Section
-from beliefwire.formats.trial.feature_sensors import DECIMALS, SENSOR_TEMPLATE, measured_features
-from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
+from beliefwire.formats.trial.parts import (
+    DECIMALS,
+    SENSOR_TEMPLATE,
+    JobSetup,
+    Mote,
+    Traffic,
+    TrialHooks,
+    measured_features,
+    record_bytes,
+)
 from beliefwire.formats.trial.schema import TrialFile
 from beliefwire.jobs.field.ageing import HOUR_S, Ageing
 from beliefwire.jobs.field.scales import PRIOR_JUMPS

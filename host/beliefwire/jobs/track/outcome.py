@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from beliefwire.errors import InputError
-from beliefwire.formats.runs.folder import stored_summary_version
+from beliefwire.formats.runs.folder import as_text, stored_summary_version
 from beliefwire.formats.runs.run import Run
 from beliefwire.formats.runs.truth import load_truth
 from beliefwire.jobs.track.accuracy import measure_accuracy
-from beliefwire.jobs.track.fit.of_run import judge_run
-from beliefwire.jobs.track.steps import leading_messages, sent_messages
-from beliefwire.jobs.track.tables import track_tables
+from beliefwire.jobs.track.fit.verdict import judge_run
+from beliefwire.jobs.track.steps import Message, leading_messages, sent_messages
 from beliefwire.jobs.track.traffic import compare_traffic, unbatched_readings
 from beliefwire.results.fit import Fit
 from beliefwire.results.outcome import JobOutcome, Tables
@@ -85,3 +84,19 @@ class Outcome(JobOutcome):
             "coverage_90": accuracy and accuracy.coverage(0.9),
             "traffic": {scheme: asdict(each) for scheme, each in traffic.items()},
         }
+
+
+def track_tables(messages: list[Message]) -> Tables:
+    track = [["time_s", "x_m", "y_m", "var_x_m2", "var_y_m2", "cov_xy_m2", "mote"]]
+    for message in leading_messages(messages):
+        (xx, xy), (_, yy) = message.covariance_m2
+        position = [f"{value:.4f}" for value in message.mean_m]
+        spread = [f"{value:.6g}" for value in (xx, yy, xy)]
+        track.append([f"{message.time_s:.3f}", *position, *spread, as_text(message.entry.mote.name)])
+    sent = [["time_s", "mote", "bits", "payload_hex"]]
+    for message in messages:
+        payload = message.belief.message
+        sent.append(
+            [f"{message.time_s:.3f}", as_text(message.entry.mote.name), str(8 * len(payload)), payload.hex()]
+        )
+    return {"track.csv": track, "messages.csv": sent}

@@ -11,9 +11,8 @@ from beliefwire.jobs.track.accuracy import SETTLE_S
 from beliefwire.jobs.track.fit.residuals import FAR_SPREADS
 from beliefwire.jobs.track.outcome import Outcome
 from beliefwire.jobs.track.traffic import READINGS_PER_FRAME
-from beliefwire.results.export.contents import Contents, Figures
 from beliefwire.results.report.page import Section
-from beliefwire.results.writing import Report, ResultHooks
+from beliefwire.results.writing import Contents, Figures, Report, ResultHooks
 
 _LEVEL_M = 0.5  # a carried tag bobs by less
 _SCHEMES = {

@@ -1,6 +1,8 @@
 """Writes a run's figures, tables and maps into a folder."""
 
 from collections.abc import Collection
+from decimal import Decimal
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +10,14 @@ import numpy as np
 
 from beliefwire.errors import InputError
 from beliefwire.formats.gpx import Degrees
+from beliefwire.formats.names import unguarded
 from beliefwire.formats.recording import MAX_DISTANCE_M
+from beliefwire.formats.runs.folder import write_table
 from beliefwire.formats.runs.outside import own_part
 from beliefwire.formats.runs.run import Run
-from beliefwire.results.export.maps import geojson, gpx
-from beliefwire.results.export.tables import placed, write_quoted
-from beliefwire.results.report.plots import styled
-from beliefwire.results.report.printing import FIGURE_FORMATS, save_figure
+from beliefwire.formats.tables import is_number
+from beliefwire.results.export.maps import geojson, gpx, to_degrees, utc_text
+from beliefwire.results.report.plots import FIGURE_FORMATS, save_figure, styled
 from beliefwire.results.writing import ResultHooks
 from beliefwire.storage import write_durably
 
@@ -59,3 +62,29 @@ def export_files(
     if faults := sum(len(log.faults) for log in run.logs.values()):
         notes.append(f"The logs have {faults:,} fault(s), which `beliefwire verify` lists.")
     return notes
+
+
+def placed(table: list[list[str]], origin: Degrees | None) -> list[list[str]]:
+    """With dates and degrees where those are known. Only a table of times and places changes."""
+    header, *rows = [list(row) for row in table]
+    if header[:3] != ["time_s", "x_m", "y_m"]:
+        return table
+    if rows and all(times := [utc_text(float(row[0])) for row in rows]):
+        header.append("time_utc")
+        for row, time in zip(rows, times, strict=True):
+            row.append(str(time))
+    if rows and origin:
+        header += ["latitude", "longitude"]
+        places = to_degrees([[float(cell) for cell in row[1:3]] for row in rows], origin)
+        for row, place in zip(rows, places, strict=True):
+            row += [f"{degrees:.8f}" for degrees in place]
+    return [header, *rows]
+
+
+def write_quoted(path: Path, table: list[list[str]], text_columns: tuple[str, ...]) -> None:
+    def typed(heading: str, cell: str) -> Decimal | str:
+        return Decimal(cell) if heading not in text_columns and is_number(cell) else cell
+
+    header, *rows = table
+    cells = (starmap(typed, zip(header, row, strict=True)) for row in rows)
+    write_table(path, list(map(unguarded, header)), cells, quotes_text=True)

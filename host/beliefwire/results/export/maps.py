@@ -1,14 +1,44 @@
-"""Paths and motes as GeoJSON (RFC 7946) and GPX 1.1. Neither has heights, as z = 0 is the user's choice."""
+"""A run's metres and seconds on the Earth and the calendar, and as GeoJSON (RFC 7946) and GPX 1.1.
+
+Neither has heights, as z = 0 is the user's choice.
+"""
 
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
+
+import numpy as np
+import pymap3d
+from numpy.typing import ArrayLike
 
 from beliefwire.api.mixture import Floats
 from beliefwire.formats.gpx import Degrees, Point, gpx_text
 from beliefwire.formats.runs.manifest import MoteEntry
-from beliefwire.results.export.contents import Contents
-from beliefwire.results.export.earth import to_degrees, to_utc, utc_text
+from beliefwire.results.writing import Contents
+
+_DECIMALS = 8  # about a millimetre
+_UNIX_TIMES_S = (1e9, 1e10)  # from 2001. A smaller time counts from some moment of the user's own
+
+
+def to_degrees(positions_m: ArrayLike, origin: Degrees) -> list[list[float]]:
+    """Latitude and longitude for each x and y. It undoes the survey, which projects the ground on a plane."""
+    east_m, north_m = np.reshape(positions_m, (-1, 2)).T
+    up_m = np.zeros(len(east_m))
+    for _ in range(3):  # the ground curves away below that plane
+        latitudes, longitudes, heights_m = pymap3d.enu2geodetic(east_m, north_m, up_m, *origin, 0)
+        up_m = up_m - heights_m
+    return [[round(float(each), _DECIMALS) for each in row] for row in np.c_[latitudes, longitudes]]
+
+
+def to_utc(time_s: float) -> datetime | None:
+    is_unix = _UNIX_TIMES_S[0] <= time_s <= _UNIX_TIMES_S[1]
+    return datetime.fromtimestamp(round(time_s, 3), UTC) if is_unix else None
+
+
+def utc_text(time_s: float) -> str | None:
+    moment = to_utc(time_s)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z") if moment else None
 
 
 def geojson(contents: Contents, motes: list[MoteEntry], origin: Degrees) -> str:

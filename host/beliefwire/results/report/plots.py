@@ -1,8 +1,10 @@
-"""The look that every plot shares."""
+"""The look that every plot shares, and how one is saved."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -12,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from beliefwire.results.report.layout import lay_out
+from beliefwire.storage import write_durably
 
 # Okabe and Ito's colours, which stay distinct with any colour vision.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
@@ -30,6 +33,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "beliefwire",  # the same run gives the same file
     "text.parse_math": False,  # a mote may be called $x$
 }
+FIGURE_FORMATS = ("svg", "pdf")
 
 
 @contextmanager
@@ -51,3 +55,14 @@ def to_svg(figure: Figure) -> bytes:
     output = io.BytesIO()
     lay_out(figure).savefig(output, format="svg", metadata={"Date": None, "Creator": None})
     return output.getvalue()
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """For a paper, within `styled`. The suffix gives the format. Publishers refuse Type 3 fonts."""
+    date_key = "Date" if path.suffix == ".svg" else "CreationDate"
+    with matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}), warnings.catch_warnings():
+        if path.suffix == ".svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing from")  # the viewer's fonts will draw it
+        output = io.BytesIO()
+        lay_out(figure).savefig(output, format=path.suffix[1:], metadata={date_key: None, "Creator": None})
+    write_durably(path, output.getvalue())

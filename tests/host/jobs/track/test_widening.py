@@ -5,7 +5,7 @@ import pytest
 
 from beliefwire.formats.model import load_model, save_model
 from beliefwire.jobs.track.collected import as_collected
-from beliefwire.jobs.track.tables import track_tables
+from beliefwire.jobs.track.outcome import track_tables
 from beliefwire.reference.widening import Widening
 from support.scenes import range_model, scene, track
 

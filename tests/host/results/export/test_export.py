@@ -12,7 +12,7 @@ from beliefwire.formats.runs.manifest import load_manifest, save_manifest
 from beliefwire.formats.runs.records import Damage, Gap, Record, scan, without_foreign_text
 from beliefwire.formats.trial.schema import MoteSection, SiteSection
 from beliefwire.formats.trial.survey import survey
-from beliefwire.results.export.earth import to_degrees
+from beliefwire.results.export.maps import to_degrees
 from support import codebooks, field_sites
 from support.scenes import range_model, scene
 from support.tampering import GAP, line_of, tracked

@@ -4,9 +4,8 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from beliefwire.results.export.contents import Contents
 from beliefwire.results.report.section import Section
-from beliefwire.results.writing import Report, ResultHooks
+from beliefwire.results.writing import Contents, Report, ResultHooks
 
 from .outcome import Outcome
 

@@ -9,8 +9,15 @@ from beliefwire.errors import InputError
 from beliefwire.formats.configuration.fault_codes import board_codes, code_counts
 from beliefwire.formats.configuration.features import feature_settings
 from beliefwire.formats.toml import Section
-from beliefwire.formats.trial.feature_sensors import SENSOR_TEMPLATE, measured_features
-from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
+from beliefwire.formats.trial.parts import (
+    SENSOR_TEMPLATE,
+    JobSetup,
+    Mote,
+    Traffic,
+    TrialHooks,
+    measured_features,
+    record_bytes,
+)
 from beliefwire.formats.trial.schema import TrialFile
 from bw_shared.airtime import period_ms
 from bw_shared.control.protocol import LEAST_FRAME_BYTES

@@ -12,7 +12,7 @@ from beliefwire.jobs.codebook.verify.reports import check_reports
 from beliefwire.jobs.codebook.verify.rerun import Rerun, unbroken_boots
 from beliefwire.jobs.codebook.verify.sources import Sources
 from beliefwire.results.verification import Check, VerifyHooks
-from beliefwire.results.verification.code import Code
+from beliefwire.results.verification.decoding import Code
 from beliefwire.results.verification.tables import check_tables
 from beliefwire.results.verification.verdict import Fault
 from beliefwire.runtimes import Runtime

@@ -12,8 +12,7 @@ from beliefwire.jobs.field.verify.sources import check_inputs
 from beliefwire.progress import with_progress
 from beliefwire.reference.prediction import Moments
 from beliefwire.results.verification import Check, VerifyHooks
-from beliefwire.results.verification.code import Code
-from beliefwire.results.verification.decoding import ROUNDING_SHARE, ROUNDING_UNITS, check_length
+from beliefwire.results.verification.decoding import ROUNDING_SHARE, ROUNDING_UNITS, Code, check_length
 from beliefwire.results.verification.tables import check_outcome
 from beliefwire.runtimes import Runtime, Worker, WorkerError
 from bw_shared.field.solver import DOWN, LEAF_BITS

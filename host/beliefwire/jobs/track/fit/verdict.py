@@ -4,6 +4,8 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from beliefwire.formats.configuration.features import READING_UNITS
+from beliefwire.formats.runs.run import Entry, Run
 from beliefwire.jobs.track.accuracy import SETTLE_S
 from beliefwire.jobs.track.fit import ranges, strengths
 from beliefwire.jobs.track.fit.evidence import Beliefs, Readings, Site
@@ -12,6 +14,7 @@ from beliefwire.jobs.track.fit.geometry import check_site, check_twins
 from beliefwire.jobs.track.fit.residuals import FAR_SPREADS, by_mote, check_residuals, residuals
 from beliefwire.jobs.track.fit.snapshots import anchors_in_reach, sample_beliefs, take_snapshots
 from beliefwire.jobs.track.fit.steadiness import Steadiness, check_steadiness, measure_steadiness
+from beliefwire.jobs.track.steps import Message
 from beliefwire.results.fit import Finding, Fit
 
 TOO_LITTLE = Fit(None, "Fit not judged: there are too few readings or beliefs.")
@@ -36,6 +39,36 @@ _HEADLINES = {
     "lost": "the target was often lost",
 }
 """By cause. Where several are found, the earlier one explains the later."""
+
+
+def judge_run(run: Run, track: list[Message]) -> Fit:
+    """`track` has the beliefs that the network held."""
+    entries = [
+        each for each in run.entries("reading") if each.config["job"] == "track" and each.record.fields[0]
+    ]
+    if not (entries and track):
+        return TOO_LITTLE
+    settings = {entry.mote.name: entry.config["track"] for entry in entries}
+    site = Site.of(settings, run.manifest.job_settings["box_centre_m"])
+    anchors = {name: index for index, name in enumerate(site.names)}
+    readings = Readings(
+        np.array([entry.time_s for entry in entries]),
+        np.array([anchors[entry.mote.name] for entry in entries]),
+        np.array([entry.record.fields[0][0] for entry in entries]) / READING_UNITS[site.sensor.kind],
+    )
+    beliefs = Beliefs(
+        np.array([message.time_s for message in track]),
+        np.array([message.mean_m for message in track]),
+        np.array([message.covariance_m2 for message in track]),
+        np.array([message.belief.doubt for message in track]),
+    )
+    fit = judge(site, beliefs, readings)
+    return replace(fit, facts=[*fit.facts, _describe_plane(entries[-1])])
+
+
+def _describe_plane(entry: Entry) -> str:
+    height_m = (entry.mote.position_m or [0, 0, 0])[2] - entry.config["track"]["height_mm"] / 1000
+    return f"The track is in a plane: the target's height is taken to stay at z = {height_m:z.2f} m."
 
 
 def judge(site: Site, beliefs: Beliefs, readings: Readings) -> Fit:

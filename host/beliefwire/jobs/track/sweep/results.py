@@ -8,8 +8,7 @@ from beliefwire.jobs.track.accuracy import SETTLE_S
 from beliefwire.jobs.track.sweep.curve import ERRORS, Point, curve, curve_figure
 from beliefwire.jobs.track.sweep.study import SCORES, Case, Scores, Study
 from beliefwire.results.report.page import Section, write_page
-from beliefwire.results.report.plots import styled
-from beliefwire.results.report.printing import FIGURE_FORMATS, save_figure
+from beliefwire.results.report.plots import FIGURE_FORMATS, save_figure, styled
 
 _TEXT = (
     f"The mean over seeds, with its 95% interval, leaving out the first {SETTLE_S:g} s. Seeds vary the "

@@ -7,10 +7,9 @@ from pydantic import FiniteFloat
 
 from beliefwire.formats.runs.manifest import job_setting
 from beliefwire.formats.runs.run import Run
-from beliefwire.jobs.track.outcome import Outcome
+from beliefwire.jobs.track.outcome import Outcome, track_tables
 from beliefwire.jobs.track.records import RECORDS, Settings, Step, centred_bounds, float_leader
 from beliefwire.jobs.track.steps import sent_messages
-from beliefwire.jobs.track.tables import track_tables
 from beliefwire.jobs.track.verify.decoding import DecodingCheck
 from beliefwire.jobs.track.verify.divergence import DivergenceCheck
 from beliefwire.jobs.track.verify.filter import FilterCheck, Particles
@@ -21,8 +20,7 @@ from beliefwire.reference.messages.components import Components
 from beliefwire.reference.prediction import Moments, predict
 from beliefwire.reference.step import Leader, is_forgotten, posterior, stretch_if_doubted
 from beliefwire.results.verification import Check, VerifyHooks
-from beliefwire.results.verification.code import Code
-from beliefwire.results.verification.decoding import decode_or_none
+from beliefwire.results.verification.decoding import Code, decode_or_none
 from beliefwire.results.verification.tables import check_tables
 from beliefwire.runtimes import Runtime
 
