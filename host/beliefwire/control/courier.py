@@ -54,7 +54,7 @@ class Courier:
         """What each mote that has acknowledged a change should report once it has restarted."""
         self.links: dict[int, dict[int, int]] = {}
         """For each mote, the dBm at which it lately heard each other."""
-        self._line = line
+        self.line = line
         self._key = trial.key()
         self._tries = tries
         self._printed_s = -math.inf
@@ -62,11 +62,7 @@ class Courier:
 
     @property
     def gateway(self) -> int:
-        return self._line.gateway
-
-    @property
-    def is_connected(self) -> bool:
-        return self._line.is_connected
+        return self.line.gateway
 
     def listen(self, duration_s: float) -> None:
         end_s = self.clock.utc_s() + duration_s
@@ -162,7 +158,7 @@ class Courier:
     def _await_gateway(self) -> None:
         """It may only be restarting. Once it is gone, no silence is a mote's fault."""
         end_s = self.clock.utc_s() + FIND_S
-        while not self._line.is_connected:
+        while not self.line.is_connected:
             if self.clock.utc_s() > end_s:
                 raise PortError(UNPLUGGED)
             self._read()
@@ -228,7 +224,7 @@ class Courier:
         turn_s = period_ms(radio, radio["max_frame_bytes"]) / 1000 if len(route) > 1 else 0
         for _ in range(tries):
             self._await_gateway()
-            self._line.write(command_line(self._key, frame))
+            self.line.write(command_line(self._key, frame))
             end_s = self.clock.utc_s() + _CONSOLE_S + turn_s
             while self.clock.utc_s() < end_s:
                 replies = []
@@ -243,7 +239,7 @@ class Courier:
 
     def _read(self) -> list[Record]:
         self.clock.sleep(_POLL_S)
-        records, utc_s = self._line.read(), self.clock.utc_s()
+        records, utc_s = self.line.read(), self.clock.utc_s()
         for record in records:
             self._printed_s = utc_s
             for listener in self.listeners:

@@ -35,7 +35,7 @@ class Network:
 
     @property
     def is_connected(self) -> bool:
-        return self._courier.is_connected
+        return self._courier.line.is_connected
 
     def listen(self, duration_s: float) -> None:
         """Keep `watch` up to date, as every command does meanwhile."""

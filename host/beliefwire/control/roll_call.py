@@ -9,7 +9,6 @@ from scipy.sparse.csgraph import connected_components
 from beliefwire.control.changes import NO_ANSWER, has_settings
 from beliefwire.control.courier import Courier
 from beliefwire.control.health import ENOUGH_HEARERS, Claim, Health, Trouble
-from beliefwire.control.messages import Status
 from beliefwire.formats.trial.ledger import Ledger, NamedRun
 from beliefwire.formats.trial.parts import Mote
 from bw_shared.control.protocol import STOPPED, UNNAMED, run_tag
@@ -19,14 +18,17 @@ _LONGEST_WAIT_S = 60.0
 _PAUSE_S = 4.0
 
 
-@dataclass(frozen=True)
 class Entry:
-    mote: Mote
-    status: Status
-    relays: list[str]
-    has_settings: bool
-    run: str
-    hears_dbm: dict[str, int]
+    def __init__(self, courier: Courier, mote: Mote) -> None:
+        trial, links = courier.trial, courier.links.get(mote.number, {})
+        names = {each.number: each.name for each in trial.motes}
+        runs = {STOPPED: "(stopped)", UNNAMED: "" if mote.role == "gateway" else "(unnamed)"}
+        runs |= {run_tag(run.name): run.name for run in Ledger(trial.path).runs()}
+        self.mote, self.status = mote, courier.statuses[mote.number]
+        self.relays = [names[number] for number in courier.routes[mote.number][1:-1]]
+        self.has_settings = has_settings(trial, mote, self.status)
+        self.run = runs.get(self.status.run_tag, "(unknown)")
+        self.hears_dbm = {names[number]: dbm for number, dbm in links.items() if number in names}
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def call_roll(courier: Courier) -> RollCall:
         warnings += [f"{name}: {each.text}" for each in found if Claim.GO not in each.refutes]
     faults += broken_links
     return RollCall(
-        [_entry(courier, mote) for mote in trial.motes if mote.name in troubles],
+        [Entry(courier, mote) for mote in trial.motes if mote.name in troubles],
         [*(text for _, text in faults), *trial.setup.warnings],
         warnings,
         list(dict.fromkeys(name for names, _ in faults for name in names)),
@@ -96,22 +98,6 @@ def examine(
         is_patient = claim is Claim.RUNNING and mote not in quick
         troubles[mote.name] = health.troubles(mote, answered_s, is_patient)
     return troubles
-
-
-def _entry(courier: Courier, mote: Mote) -> Entry:
-    trial, status = courier.trial, courier.statuses[mote.number]
-    names = {each.number: each.name for each in trial.motes}
-    runs = {STOPPED: "(stopped)", UNNAMED: "" if mote.role == "gateway" else "(unnamed)"}
-    runs |= {run_tag(run.name): run.name for run in Ledger(trial.path).runs()}
-    links = courier.links.get(mote.number, {})
-    return Entry(
-        mote,
-        status,
-        [names[number] for number in courier.routes[mote.number][1:-1]],
-        has_settings(trial, mote, status),
-        runs.get(status.run_tag, "(unknown)"),
-        {names[number]: dbm for number, dbm in links.items() if number in names},
-    )
 
 
 def _broken_links(courier: Courier, present: list[Mote]) -> Iterator[tuple[list[str], str]]:

@@ -31,7 +31,7 @@ class Sentry:
         courier = self._courier
         end_s = courier.clock.utc_s() + duration_s
         while (now_s := courier.clock.utc_s()) < end_s:
-            if now_s >= self._next_s and courier.is_connected and (number := self._most_due(now_s)):
+            if now_s >= self._next_s and courier.line.is_connected and (number := self._most_due(now_s)):
                 with suppress(PortError):
                     courier.call_once(number)
                 self._called_s[number] = now_s

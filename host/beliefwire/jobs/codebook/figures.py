@@ -25,7 +25,7 @@ def codewords_figure(outcome: Outcome) -> Figure:
         )
         axes.vlines(book[:, 0], 0, 1, transform=axes.get_xaxis_transform(), color=INK, label="Codewords")
         axes.set(xlabel=names[0], ylabel="Readings")
-        figure.legend(loc="outside upper center", ncols=2)
+        figure.legend()
         return figure
 
     pairs = list(combinations(range(len(names)), 2))
@@ -53,9 +53,7 @@ def codewords_figure(outcome: Outcome) -> Figure:
             )
         axes.plot(*book[:, pair].T, "o", color=INK, ms=7, mec="white", label="Codewords")
         axes.set(xlabel=names[pair[0]], ylabel=names[pair[1]])
-    legend = figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=7, columnspacing=1
-    )
+    legend = figure.legend(*axes.get_legend_handles_labels())
     for handle in legend.get_lines()[:-1]:
         handle.set(markersize=12, alpha=1)
     return figure
@@ -100,5 +98,5 @@ def decoded_figure(outcome: Outcome) -> Figure:
         axes.set_title(f"Mote {mote.name}", loc="left")
     panels[-1].set_xlabel("Time (s)")
     figure.supylabel(outcome.features[0].name[:40], size="medium")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure.legend(*panels[0].get_legend_handles_labels())
     return figure

@@ -47,7 +47,7 @@ def map_figure(outcome: Outcome, axis: int) -> Figure:
             *positions_m[~has_reading].T, s=55, c="white", marker="X", edgecolors=INK, label="Without"
         )
         _label(axes, title)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*axes.get_legend_handles_labels())
     return figure
 
 
@@ -74,7 +74,7 @@ def tree_figure(outcome: Outcome) -> Figure:
         if len(positions_m) <= _MOST_LABELS:
             axes.annotate(each.mote.name[:12], (x_m, y_m), (4, 3), textcoords="offset points", fontsize=8)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-    figure.legend(loc="outside lower center", ncols=2)
+    figure.legend()
     _label(axes, "")
     return figure
 

@@ -82,15 +82,9 @@ class Snapshot:
         ageing = fit_ageing(self._history)
         if drift is None:
             drift = np.maximum(ageing.drift, self.scales.jump * HOUR_S / (_CALM_PERIODS * ageing.period_s))
+        ageing = replace(ageing, drift=drift)
         tables = field_settings(
-            self.root,
-            positions_m,
-            self.features,
-            self.scales,
-            bits,
-            method,
-            replace(ageing, drift=drift),
-            codes,
+            self.root, positions_m, self.features, self.scales, bits, method, ageing, codes
         )
         ages_ms = [round(1000 * age_s) for age_s in self._history.ages_s()]
         self.settings = [table | {"age_ms": age_ms} for table, age_ms in zip(tables, ages_ms, strict=True)]

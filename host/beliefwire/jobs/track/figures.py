@@ -42,7 +42,7 @@ def track_figure(outcome: Outcome) -> Figure:
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.margins(0.1)  # for the names
     axes.set_aspect("equal", adjustable="datalim")
-    figure.legend(loc="outside upper center", ncols=4)
+    figure.legend()
     return figure
 
 
@@ -75,7 +75,7 @@ def error_figure(outcome: Outcome, accuracy: Accuracy) -> Figure:
         axes.set_yticks([*ticks_m, *beyond_m], [f"{each:,g}" for each in (*ticks_m, *beyond_m)])
         axes.axhline(top_m, color=GREY, lw=0.6, ls=":", label="Logarithmic above")
     axes.set(xlabel="Time (s)", ylabel="Distance (m)", ylim=(0, 1.1 * axes.dataLim.y1))
-    figure.legend(loc="outside upper center", ncols=2)
+    figure.legend()
     return figure
 
 

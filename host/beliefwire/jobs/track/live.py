@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from operator import attrgetter
 
-import numpy as np
-
 from beliefwire.api.codec import decode
 from beliefwire.api.mixture import Mixture
 from beliefwire.control.live.hooks import LiveHooks, Overheard, Playback
@@ -77,12 +75,9 @@ def overheard_fit(site: Site, track: Sequence[Held]) -> Data | None:
     decoded = _trail(track)
     if not decoded or decoded[-1][0].time_s - decoded[0][0].time_s < 2 * SETTLE_S:
         return None
-    moments = [Moments.of_mixture(mixture) for _, mixture in decoded]
-    beliefs = Beliefs(
-        np.array([held.time_s for held, _ in decoded]),
-        np.array([each.mean for each in moments]),
-        np.array([each.covariance for each in moments]),
-        np.array([held.belief.doubt for held, _ in decoded]),
+    moments = [(held, Moments.of_mixture(mixture)) for held, mixture in decoded]
+    beliefs = Beliefs.of_rows(
+        (held.time_s, own.mean, own.covariance, held.belief.doubt) for held, own in moments
     )
     return fit_picture(judge_beliefs(site, beliefs.since(beliefs.times_s[0] + SETTLE_S)))
 

@@ -57,7 +57,7 @@ def _restack(figure: Figure) -> float:
 
 
 def _rewrap_legends(figure: Figure) -> int:
-    """Returns how many rows they have."""
+    """Puts them above the panels, wherever they were. Returns how many rows they have."""
     rows = 0
     drawn = {
         label: handle

@@ -32,7 +32,7 @@ def check(run: Run, runtime: Runtime) -> list[Check]:
         if not code.is_todays(entry):
             sources.pieces(entry)  # traces them, as the rerun would have
     with runtime.start_with_room(GUEST, _HEAP_BYTES) as worker:
-        rerun = Rerun(worker, runtime.name, sources, in_float).check(todays)
+        rerun = Rerun(worker, runtime.name, sources, in_float).follow(todays)
     if beyond_holes:
         rerun.notes.append(f"{beyond_holes:,} record(s) follow a hole in a log, and cannot be repeated")
     reports = check_reports(run, read_versions(shares), boots)

@@ -30,11 +30,11 @@ _MOST_MISWEIGHT = 0.15
 _MOST_STEP_ERROR = 0.1  # of the step's own length, beyond rounding
 
 
-class FloatCheck:
+class FloatCheck(Check):
     """Call it with one boot's records in order. A `sample` is the readings that the rerun keeps."""
 
     def __init__(self) -> None:
-        self._check = Check("Float")
+        super().__init__("Float")
         self._rng = np.random.default_rng(0)
         self._excesses: list[float] = []
         self._step_errors: list[float] = []
@@ -42,16 +42,16 @@ class FloatCheck:
     def boot(self, settings: dict[str, Any]) -> None:
         self._settings, self._features = settings, settings["features"]
         self._readings: Counter[tuple[int, ...]] = Counter()
-        self._count = 0
+        self._sensed = 0
 
     def sense(self, readings: list[list[int]]) -> None:
         self._readings.update(map(tuple, np.clip(readings, -MOST_COUNTS, MOST_COUNTS).tolist()))
-        self._count += len(readings)
+        self._sensed += len(readings)
 
     def begin(self, entry: Entry, sample: Floats) -> None:
         kept = Counter(map(tuple, sample.astype(int).tolist()))
         if len(sample) != self._room() or not kept <= self._readings:
-            self._check.fail(entry, "its sample is not drawn from the readings that it logged")
+            self.fail(entry, "its sample is not drawn from the readings that it logged")
         self._moments = [sample_moments(sample, self._weight())]
         self._points, self._weights = np.zeros((0, self._features)), np.zeros(0)
         self._estimate = self._points
@@ -71,12 +71,12 @@ class FloatCheck:
                 self._points = np.r_[self._points, summary.scores[: len(summary.weights)]]
                 self._weights = np.r_[self._weights, summary.weights]
             else:
-                self._count = self._room()
+                self._sensed = self._room()
                 decode_points(message, self._features)
 
     def make(self, entry: Entry) -> None:
         stage, message, _ = entry.record.fields
-        self._check.count += 1
+        self.count += 1
         with self._decoding(entry):
             if stage <= SCALES:
                 self._compare_moments(entry, decode_moments(message, self._features))
@@ -88,7 +88,7 @@ class FloatCheck:
                     scores.shape != self._estimate.shape
                     or abs(scores - self._estimate).max() > 1 / UNITS_PER_SPREAD
                 ):
-                    self._check.fail(entry, "the codebook is not the root's last estimate")
+                    self.fail(entry, "the codebook is not the root's last estimate")
 
     def start_diffusion(self, entry: Entry) -> None:
         with self._decoding(entry):
@@ -96,7 +96,7 @@ class FloatCheck:
 
     def diffuse(self, entry: Entry, pieces: list[Piece]) -> None:
         step, degree, _, estimate, _ = entry.record.fields
-        self._check.count += 1
+        self.count += 1
         with self._decoding(entry):
             before, self._estimate = self._estimate, decode_estimate(estimate, self._features)
             combined = before.copy()
@@ -107,48 +107,43 @@ class FloatCheck:
             if len(self._points):  # the step that goes OFF only combines, which a median does not mind
                 self._compare_step(step, combined)
             elif abs(self._estimate - combined).max() > 1 / UNITS_PER_SPREAD:
-                self._check.fail(entry, "its estimate is not the Metropolis combination of its neighbours'")
+                self.fail(entry, "its estimate is not the Metropolis combination of its neighbours'")
 
     def finish(self) -> Check:
-        check = self._check
-        check.summary = f"{check.count:,} results against the float reference"
+        self.summary = f"{self.count:,} results against the float reference"
         if self._excesses:
-            check.notes.append(
+            self.notes.append(
                 f"a codebook's mean distance is at most {max(self._excesses):.3f} times the float one"
             )
         if self._step_errors:
-            check.notes.append(
-                f"the median d-KL step is {np.median(self._step_errors):.1%} off the float one"
-            )
+            self.notes.append(f"the median d-KL step is {np.median(self._step_errors):.1%} off the float one")
             if np.median(self._step_errors) > _MOST_STEP_ERROR:
-                check.fail(None, f"most d-KL steps are over {_MOST_STEP_ERROR:.0%} off the float ones")
-        return check
+                self.fail(None, f"most d-KL steps are over {_MOST_STEP_ERROR:.0%} off the float ones")
+        return self
 
     def _room(self) -> int:
-        return min(self._count, 512, 1024 // int(self._features))
+        return min(self._sensed, 512, 1024 // int(self._features))
 
     def _weight(self) -> int:
-        return min(self._count, 1 << 18)
+        return min(self._sensed, 1 << 18)
 
     def _compare_moments(self, entry: Entry, sent: Moments) -> None:
         exact = pooled(self._moments)
         if (sent.motes, sent.count) != (exact.motes, exact.count):
             counts = f"{sent.count} readings on {sent.motes} motes, not {exact.count} on {exact.motes}"
-            self._check.fail(entry, f"it counts {counts}")
+            self.fail(entry, f"it counts {counts}")
         elif max(abs(sent.means - exact.means).max(), abs(sent.spreads - exact.spreads).max()) > 2:
             text = f"its means and spreads are {sent.means} and {sent.spreads}"
-            self._check.fail(entry, f"{text}; in floats, {exact.means.round()} and {exact.spreads.round()}")
+            self.fail(entry, f"{text}; in floats, {exact.means.round()} and {exact.spreads.round()}")
 
     def _compare_points(self, entry: Entry, stage: int, message: bytes) -> None:
         sent, points, weights = decode_points(message, self._features), self._points, self._weights
         if not (len(points) and len(sent.scores)):
             if len(points) or len(sent.scores):
-                self._check.fail(entry, f"it made {len(sent.scores)} points of {len(points)}")
+                self.fail(entry, f"it made {len(sent.scores)} points of {len(points)}")
             return
         if stage == SUMMARY and abs(sent.weights.sum() / weights.sum() - 1) > _MOST_MISWEIGHT:
-            self._check.fail(
-                entry, f"its summary weighs {sent.weights.sum():.0f} readings, not {weights.sum():.0f}"
-            )
+            self.fail(entry, f"its summary weighs {sent.weights.sum():.0f} readings, not {weights.sum():.0f}")
         size = self._settings["size"]
         size = size if stage == CODEBOOK else min(max(3 * size, 12), 64)
         found, best = (
@@ -162,7 +157,7 @@ class FloatCheck:
         if stage == CODEBOOK:
             self._excesses.append((found + rounding) / (best + rounding))
         if found > _MOST_EXCESS[stage] * best + rounding:
-            self._check.fail(entry, f"its points leave a mean distance of {found:.4f}; in floats, {best:.4f}")
+            self.fail(entry, f"its points leave a mean distance of {found:.4f}; in floats, {best:.4f}")
 
     def _compare_step(self, step: int, combined: Floats) -> None:
         exact = dkl.adapt(combined, self._points, step, float_method(self._settings))
@@ -175,4 +170,4 @@ class FloatCheck:
         try:
             yield
         except ValueError as error:
-            self._check.fail(entry, f"the float reference cannot follow it: {error}")
+            self.fail(entry, f"the float reference cannot follow it: {error}")

@@ -36,20 +36,20 @@ def unbroken_boots(run: Run) -> tuple[list[list[Entry]], int]:
     return boots, beyond
 
 
-class Rerun:
+class Rerun(Check):
     def __init__(self, worker: Worker, runtime_name: str, sources: Sources, in_float: FloatCheck) -> None:
-        self._check = Check(f"Rerun on {runtime_name}")
+        super().__init__(f"Rerun on {runtime_name}")
         self._worker = worker
         self._sources = sources
         self._float = in_float
         self._is_following = False
 
-    def check(self, boots: list[list[Entry]]) -> Check:
+    def follow(self, boots: list[list[Entry]]) -> Check:
         for entries in with_progress(boots, "Verifying", len(boots)):
             if first := next((entry for entry in entries if entry.record.kind == "round"), None):
                 self._follow_boot(entries, first)
-        self._check.summary = f"{self._check.count:,} results; {len(self._check.faults):,} differ"
-        return self._check
+        self.summary = f"{self.count:,} results; {len(self.faults):,} differ"
+        return self
 
     def _follow_boot(self, entries: list[Entry], first_round: Entry) -> None:
         settings = first_round.config["codebook"]
@@ -67,7 +67,7 @@ class Rerun:
                 try:
                     self._repeat(entry)
                 except WorkerError as error:
-                    self._check.fail_to_repeat(entry, error)
+                    self.fail_to_repeat(entry, error)
                     return
 
     def _repeat(self, entry: Entry) -> None:
@@ -107,6 +107,6 @@ class Rerun:
         return str(result)
 
     def _compare(self, entry: Entry, what: str, logged: bytes, again_hex: str) -> None:
-        self._check.count += 1
+        self.count += 1
         if logged.hex() != again_hex:
-            self._check.fail(entry, f"the {what} differs: the log has {logged.hex()}, the rerun {again_hex}")
+            self.fail(entry, f"the {what} differs: the log has {logged.hex()}, the rerun {again_hex}")

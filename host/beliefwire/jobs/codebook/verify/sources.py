@@ -20,11 +20,11 @@ class Piece:
     octets: bytes
 
 
-class Sources:
+class Sources(Check):
     """What goes down the tree must be the root's own bytes, so this also shows that the motes agree."""
 
     def __init__(self, run: Run, shares: list[Share]) -> None:
-        self._check = Check("Inputs")
+        super().__init__("Inputs")
         self._untraced = 0
         self._incomplete = incomplete_motes(run)
         self._made = {(entry.record.mote, *entry.record.fields) for entry in run.entries("made")}
@@ -36,7 +36,7 @@ class Sources:
         for share in shares:
             self._check_share(share)
         if refused := run.entries("refused"):
-            self._check.notes.append(f"motes dropped {len(refused):,} message(s) that they could not decode")
+            self.notes.append(f"motes dropped {len(refused):,} message(s) that they could not decode")
 
     def pieces(self, entry: Entry) -> list[Piece] | None:
         """What a `diffused` record used, from its neighbours' logs. None if that cannot be found."""
@@ -52,10 +52,10 @@ class Sources:
         return pieces
 
     def finish(self) -> Check:
-        self._check.summary = f"{self._check.count:,} messages, each as its maker logged it"
+        self.summary = f"{self.count:,} messages, each as its maker logged it"
         if self._untraced:
-            self._check.notes.append(f"{self._untraced:,} input(s) fall where a log is incomplete")
-        return self._check
+            self.notes.append(f"{self._untraced:,} input(s) fall where a log is incomplete")
+        return self
 
     def _check_share(self, share: Share) -> None:
         for stage, stage_name in enumerate(STAGE_NAMES):
@@ -67,13 +67,13 @@ class Sources:
                     entry, maker, (maker, stage, message, name) in self._made, f"a {stage_name} message"
                 )
                 if maker in seen:
-                    self._check.fail(entry, f"it counted the {stage_name} of mote number {maker} twice")
+                    self.fail(entry, f"it counted the {stage_name} of mote number {maker} twice")
                 seen.add(maker)
 
     def _traced(self, entry: Entry, maker: int, is_logged: bool, what: str) -> bool:
-        self._check.count += 1
+        self.count += 1
         if not is_logged and maker in self._incomplete:
             self._untraced += 1
         elif not is_logged:
-            self._check.fail(entry, f"it took {what} that mote number {maker} never made")
+            self.fail(entry, f"it took {what} that mote number {maker} never made")
         return is_logged

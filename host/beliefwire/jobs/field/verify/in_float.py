@@ -41,23 +41,21 @@ def decode_on_grid(message: bytes, size: int) -> Mixture | None:
     return None if decoded is None else decoded.on_grid()
 
 
-class FloatCheck:
+class FloatCheck(Check):
     def __init__(self) -> None:
-        self._check = Check("Messages")
+        super().__init__("Messages")
         self._rng = np.random.default_rng(0)
         self._divergences: list[float] = []
         self._errors: defaultdict[tuple[str, bool], list[tuple[float, ...]]] = defaultdict(list)
 
     def add(self, step: Step) -> None:
-        self._check.count += 1
+        self.count += 1
         size = len(step.settings["centre"])
         points, sent = float_step(step, self._rng), decode_on_grid(step.result, size)
         if points is None or sent is None:
             if (points is None) != (not step.result):
                 said = "a message" if step.result else "nothing"
-                self._check.fail(
-                    step.entry, f"the mote made {said} of its inputs, unlike the float reference"
-                )
+                self.fail(step.entry, f"the mote made {said} of its inputs, unlike the float reference")
             return
         centred = points - points.mean(axis=0)
         factor = np.linalg.cholesky(np.atleast_2d(np.cov(centred.T)))
@@ -79,25 +77,22 @@ class FloatCheck:
         widening = min(np.log(ratios).mean(axis=1), key=abs)
         self._errors[_kind(step), is_strict].append((excess, shift, widening))
         if is_strict and not excess <= _MOST_EXCESS:
-            self._check.fail(
-                step.entry, f"the message loses {excess * size:.3g} nats more than one Gaussian would"
-            )
+            self.fail(step.entry, f"the message loses {excess * size:.3g} nats more than one Gaussian would")
 
     def finish(self) -> Check:
-        check = self._check
         for (kind, is_strict), errors in self._errors.items():
             excess, shift, widening = np.median(errors, axis=0)
             usual = (excess, shift, abs(widening))
             for error, (text, (strict, loose, chance)) in zip(usual, _USUAL_LIMITS.items(), strict=True):
                 limit = (strict if is_strict else loose) + chance / len(errors)
                 if not error <= limit:
-                    check.fail(None, f"most {kind} {text.format(error)}, and the limit is {limit:.2g}")
+                    self.fail(None, f"most {kind} {text.format(error)}, and the limit is {limit:.2g}")
         if self._divergences:
             median, worst = np.quantile(np.maximum(self._divergences, 0), [0.5, 1])
-            check.summary = (
+            self.summary = (
                 f"KL from the float step is {median:.2f} nats at the median, and {worst:.2f} at most"
             )
-        return check
+        return self
 
 
 def float_step(step: Step, rng: np.random.Generator) -> Floats | None:

@@ -1,6 +1,6 @@
 """What a verdict rests on: the site and model that the motes had, their beliefs and their readings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,6 +19,10 @@ Flags = NDArray[np.bool_]
 
 class Columns:
     """A dataclass of arrays that share their rows."""
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Sequence[object]]) -> Self:
+        return cls(*map(np.array, zip(*rows, strict=True)))
 
     def only(self, rows: Flags | Indices | slice) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))

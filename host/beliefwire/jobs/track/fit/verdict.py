@@ -51,16 +51,12 @@ def judge_run(run: Run, track: list[Message]) -> Fit:
     settings = {entry.mote.name: entry.config["track"] for entry in entries}
     site = Site.of(settings, run.manifest.job_settings["box_centre_m"])
     anchors = {name: index for index, name in enumerate(site.names)}
-    readings = Readings(
-        np.array([entry.time_s for entry in entries]),
-        np.array([anchors[entry.mote.name] for entry in entries]),
-        np.array([entry.record.fields[0][0] for entry in entries]) / READING_UNITS[site.sensor.kind],
+    unit = READING_UNITS[site.sensor.kind]
+    readings = Readings.of_rows(
+        (entry.time_s, anchors[entry.mote.name], entry.record.fields[0][0] / unit) for entry in entries
     )
-    beliefs = Beliefs(
-        np.array([message.time_s for message in track]),
-        np.array([message.mean_m for message in track]),
-        np.array([message.covariance_m2 for message in track]),
-        np.array([message.belief.doubt for message in track]),
+    beliefs = Beliefs.of_rows(
+        (each.time_s, each.mean_m, each.covariance_m2, each.belief.doubt) for each in track
     )
     fit = judge(site, beliefs, readings)
     return replace(fit, facts=[*fit.facts, _describe_plane(entries[-1])])

@@ -69,5 +69,5 @@ def curve_figure(points: list[Point]) -> Figure:
         axes.set_xticks(ticks, map(str, ticks))
         axes.minorticks_off()
     figure.axes[0].set(ylabel="RMSE (m)", ylim=(0, None))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.legend(*axes.get_legend_handles_labels())
     return figure

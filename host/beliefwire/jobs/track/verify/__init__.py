@@ -72,7 +72,7 @@ class _FloatChecks:
         if step.start and not is_forgotten(step.age_ms / 1000, step.start.doubt):
             held = decode_or_none(step.start.message, dimensions)
             if held is None:
-                self.filter.refuse_start(step)
+                self.filter.fail(step.entry, "the float reference refuses the message that it started from")
                 return
             start = stretch_if_doubted(held.in_box(bounds), step.start.doubt)
             prediction = predict(leader.motion, start, step.age_ms / 1000)

@@ -11,42 +11,40 @@ from beliefwire.results.verification.decoding import ROUNDING_SHARE, ROUNDING_UN
 from beliefwire.runtimes import Worker
 
 
-class DecodingCheck:
+class DecodingCheck(Check):
     def __init__(self, worker: Worker) -> None:
-        self._check = Check("Decoding")
+        super().__init__("Decoding")
         self._worker = worker
         self._worst = 0.0
 
     def add(self, step: Step, message: bytes, dimensions: int, decoded: Components | None) -> None:
         """`decoded` is the float reference's decoding, if it has one."""
-        self._check.count += 1
-        check_length(self._check, step.entry, message, step.settings["bits"])
+        self.count += 1
+        check_length(self, step.entry, message, step.settings["bits"])
         if decoded is None:
-            self._check.fail(step.entry, "the float reference refuses the message")
+            self.fail(step.entry, "the float reference refuses the message")
             return
         integers = self._worker.call("decode", message.hex(), dimensions)
         if integers is None:
-            self._check.fail(step.entry, "the motes' decoder refuses the message")
+            self.fail(step.entry, "the motes' decoder refuses the message")
         elif len(integers) != len(decoded.weights):
             counts = f"{len(integers)} components, and the float reference {len(decoded.weights)}"
-            self._check.fail(step.entry, f"the motes' decoder finds {counts}")
+            self.fail(step.entry, f"the motes' decoder finds {counts}")
         else:
             self._judge(step, "the motes' decoding", component_error(decoded, Components.of(integers)))
         if step.estimate and len(step.estimate) == dimensions + 3:
             self._judge(step, "the logged estimate", _estimate_error(decoded, step.estimate))
         else:
-            self._check.fail(step.entry, f"the logged estimate does not have {dimensions} axes")
+            self.fail(step.entry, f"the logged estimate does not have {dimensions} axes")
 
     def finish(self) -> Check:
-        self._check.summary = (
-            f"{self._check.count:,} messages; they differ by at most {self._worst:.1g} deviations"
-        )
-        return self._check
+        self.summary = f"{self.count:,} messages; they differ by at most {self._worst:.1g} deviations"
+        return self
 
     def _judge(self, step: Step, what: str, error: float) -> None:
         self._worst = max(self._worst, error)
         if not error <= ROUNDING_SHARE:
-            self._check.fail(step.entry, f"{what} is {error:.3g} deviations from the float reference's")
+            self.fail(step.entry, f"{what} is {error:.3g} deviations from the float reference's")
 
 
 def component_error(exact: Components, rounded: Components) -> float:

@@ -26,9 +26,9 @@ _LEAST_FOR_TYPICAL = 25
 _FARTHEST_DEVIATIONS = 5
 
 
-class DivergenceCheck:
+class DivergenceCheck(Check):
     def __init__(self) -> None:
-        self._check = Check("Messages against the float posterior")
+        super().__init__("Messages against the float posterior")
         self._nats: list[float] = []
         self._shares_of_limit: list[float] = []
         self._moves = Trend(tolerance=0.2)
@@ -55,7 +55,7 @@ class DivergenceCheck:
                 self._add_move(step, prediction, posterior, Moments.of_mixture(sent))
             return
         if not (tight or excess <= _LIMIT_NATS or _excess_on_particles(particles, sent) <= _LIMIT_NATS):
-            self._check.fail(
+            self.fail(
                 step.entry,
                 f"the KL divergence is {nats:.1f} nats, {excess:.1f} more than one Gaussian's; "
                 f"the limit is {_LIMIT_NATS:g} more",
@@ -78,22 +78,21 @@ class DivergenceCheck:
         self._moves.add(step.entry, expected, observed, _MOVE_SLACK, along)
 
     def finish(self) -> Check:
-        check = self._check
-        check.count = len(self._nats)
-        check.summary = f"{check.count:,} messages"
-        if not check.count:
-            return check
+        self.count = len(self._nats)
+        self.summary = f"{self.count:,} messages"
+        if not self.count:
+            return self
         median, high, most = np.maximum(np.percentile(self._nats, [50, 95, 100]), 0)
-        check.summary += f"; KL median {median:.3f}, 95% within {high:.3f}, most {most:.2f} nats"
-        self._moves.report(check, "the sent means' moves, as a share of the float filter's")
-        self._spread.report(check, "the sent spread, as a share of the particles'")
+        self.summary += f"; KL median {median:.3f}, 95% within {high:.3f}, most {most:.2f} nats"
+        self._moves.report(self, "the sent means' moves, as a share of the float filter's")
+        self._spread.report(self, "the sent spread, as a share of the particles'")
         for axis, trend in zip(_AXES, self._shifts, strict=True):
             trend.report(
-                check, f"1 plus the sent mean's shift in {axis} from the particles', in deviations", True
+                self, f"1 plus the sent mean's shift in {axis} from the particles', in deviations", True
             )
-        if check.count >= _LEAST_FOR_TYPICAL and not np.median(self._shares_of_limit) <= 1:
-            check.fail(None, f"most messages lose far more than one Gaussian would: {median:.2f} nats")
-        return check
+        if self.count >= _LEAST_FOR_TYPICAL and not np.median(self._shares_of_limit) <= 1:
+            self.fail(None, f"most messages lose far more than one Gaussian would: {median:.2f} nats")
+        return self
 
 
 def _is_well_inside(step: Step, prediction: Prediction) -> bool:

@@ -38,15 +38,12 @@ class Particles:
     clipped: bool
 
 
-class FilterCheck:
+class FilterCheck(Check):
     def __init__(self) -> None:
-        self._check = Check("Filter against the float models")
+        super().__init__("Filter against the float models")
         self._most_misplaced = 0.0
         self._motion = Trend(tolerance=0.1)
         self._noise = Trend(tolerance=0.1)
-
-    def refuse_start(self, step: Step) -> None:
-        self._check.fail(step.entry, "the float reference refuses the message that it started from")
 
     def add_prediction(
         self, step: Step, before: Moments, prediction: Prediction, particles: Particles
@@ -60,7 +57,7 @@ class FilterCheck:
         coarseness = float(np.linalg.norm(whiten * particles.grid_steps))
         limit = _DRAWING_NATS * count + 4 * coarseness**2
         if not nats <= limit:
-            self._check.fail(
+            self.fail(
                 step.entry,
                 f"the predicted particles' mean and spread are {nats:.2f} nats from the float prediction; "
                 f"the limit is {limit:.2f}",
@@ -73,7 +70,7 @@ class FilterCheck:
         self._noise.add(step.entry, whiten @ prediction.noise @ whiten.T, whiten @ added @ whiten.T, slack)
 
     def add_weighing(self, step: Step, leader: Leader, particles: Particles) -> None:
-        self._check.count += 1
+        self.count += 1
         points, readings = particles.points, step.float_readings()
         log_likelihoods = leader.log_likelihood(points, readings, step.softening)
         weights = reweigh(particles.prior_weights, log_likelihoods)[0]
@@ -81,21 +78,20 @@ class FilterCheck:
         self._most_misplaced = max(self._most_misplaced, misplaced)
         limit = _rounding_limit(step, leader, points, weights, log_likelihoods)
         if not misplaced <= limit:
-            self._check.fail(
+            self.fail(
                 step.entry,
                 f"{misplaced:.1%} of the particles' weight is not where the float sensor model puts it; "
                 f"rounding explains {limit:.1%}",
             )
         news = news_bits(particles.prior_weights, log_likelihoods)
         for objection in wrong_decisions(step, leader, points, particles.prior_weights, news, limit):
-            self._check.fail(step.entry, objection)
+            self.fail(step.entry, objection)
 
     def finish(self) -> Check:
-        check = self._check
-        check.summary = f"{check.count:,} steps; at most {self._most_misplaced:.1%} of the weight differs"
-        self._motion.report(check, "the predicted motion, as a share of the model's")
-        self._noise.report(check, "the process noise, as a share of the model's variance")
-        return check
+        self.summary = f"{self.count:,} steps; at most {self._most_misplaced:.1%} of the weight differs"
+        self._motion.report(self, "the predicted motion, as a share of the model's")
+        self._noise.report(self, "the process noise, as a share of the model's variance")
+        return self
 
 
 def _rounding_limit(step: Step, leader: Leader, points: Floats, weights: Floats, exact: Floats) -> float:

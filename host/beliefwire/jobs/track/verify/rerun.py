@@ -13,35 +13,32 @@ from beliefwire.runtimes import Worker, WorkerError
 from bw_shared.kernels.weighing import COST_BITS
 
 
-class RerunCheck:
+class RerunCheck(Check):
     def __init__(self, worker: Worker, runtime_name: str) -> None:
-        self._check = Check(f"Rerun on {runtime_name}")
+        super().__init__(f"Rerun on {runtime_name}")
         self._worker = worker
         self._silent = 0
         self._settings: dict[int, dict[str, Any]] = {}
 
     def add(self, step: Step) -> Particles | None:
         """Returns the particles of the rerun, unless it failed to run."""
-        self._check.count += 1
+        self.count += 1
         self._silent += not step.sent
         try:
             frame_hex, softening, arrays = self._rerun(step)
         except WorkerError as error:
-            self._check.fail_to_repeat(step.entry, error)
+            self.fail_to_repeat(step.entry, error)
             return None
         logged, again = step.sent.to_frame() if step.sent else b"", bytes.fromhex(frame_hex)
         if logged != again:
-            self._check.fail(step.entry, _describe_difference(logged, again))
+            self.fail(step.entry, _describe_difference(logged, again))
         elif softening != step.softening:
-            self._check.fail(step.entry, f"the log has softening {step.softening}, the rerun {softening}")
+            self.fail(step.entry, f"the log has softening {step.softening}, the rerun {softening}")
         return _to_particles(step, arrays)
 
     def finish(self) -> Check:
-        check = self._check
-        check.summary = (
-            f"{check.count:,} steps, {self._silent:,} of them silent; {len(check.faults):,} differ"
-        )
-        return check
+        self.summary = f"{self.count:,} steps, {self._silent:,} of them silent; {len(self.faults):,} differ"
+        return self
 
     def _rerun(self, step: Step) -> Any:
         mote = step.entry.mote.number
