@@ -26,7 +26,7 @@ from bw_shared.track.belief import BELIEF_HEADER_BYTES
 
 SCORES = ("rmse_m", "held_rmse_m", "coverage_90", "mean_message_bits", "messages", "airtime_s", "misfit")
 
-_SCORING_PACKAGES = ("formats", "virtual/emulator", "jobs")
+_SCORING_PACKAGES = ("api", "formats", "jobs", "reference", "virtual")
 
 Scores = dict[str, float | None]
 

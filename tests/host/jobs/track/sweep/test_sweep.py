@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import socket
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from beliefwire.formats.recording import load_tracking_recording
 from beliefwire.formats.runs.run import open_run
 from beliefwire.jobs.track.collected import as_collected
 from beliefwire.jobs.track.settings import Box, track_settings
-from beliefwire.jobs.track.sweep import workers
+from beliefwire.jobs.track.sweep import study, workers
 from beliefwire.jobs.track.sweep.curve import curve
 from beliefwire.jobs.track.sweep.study import Case
 from support.scenes import range_model, track
@@ -69,11 +70,11 @@ def test_the_interval_is_students_and_leaves_out_what_was_not_scored():
 def test_it_resumes_where_it_was_interrupted(walk, swept, tmp_path, monkeypatch):
     real, started = workers.score, []
 
-    def interrupted_once(study, case, code):
+    def interrupted_once(whole, case, code):
         started.append(case)
         if len(started) == 4:
             raise KeyboardInterrupt
-        return real(study, case, code)
+        return real(whole, case, code)
 
     monkeypatch.setattr(workers, "score", interrupted_once)
     sweep(walk, tmp_path, *GRID, "--jobs", "1", exit_code=1)
@@ -104,6 +105,19 @@ def test_results_of_other_inputs_are_never_mixed_in(walk, swept, tmp_path, file,
 def test_nor_are_those_of_other_mote_code(walk, swept, plant):
     plant("track.filter", "_HEARTBEAT_MS = const(1000)", "_HEARTBEAT_MS = const(900)")
     assert "its code." in sweep(walk, swept, *GRID, exit_code=2)
+
+
+@pytest.mark.parametrize("module", ["virtual/air.py", "reference/widening.py", "jobs/track/accuracy.py"])
+def test_nor_those_of_another_model_of_the_air_or_another_scoring(module, tmp_path, monkeypatch):
+    host = shutil.copytree(
+        Path(study.beliefwire.__file__).parent,
+        tmp_path / "host",
+        ignore=shutil.ignore_patterns("__pycache__", "data"),
+    )
+    monkeypatch.setattr(study.beliefwire, "__file__", str(host / "__init__.py"))
+    before = study.code_digest()
+    (host / module).write_bytes((host / module).read_bytes() + b"CHANGED = True\n")
+    assert study.code_digest() != before
 
 
 def test_a_dask_cluster_gives_the_same_curve(walk, swept, tmp_path):
