@@ -47,7 +47,7 @@ def selftest_boards(
 ) -> Iterator[Outcome]:
     """In turn, and only the `wanted` mote if one is named."""
     if wanted is not None:
-        trial.mote(wanted)
+        wanted = trial.mote(wanted).name  # however it was spelled
     for port in choose_ports(devices):
         if outcome := _attend(trial, wanted, blink, port.device, say):
             yield outcome

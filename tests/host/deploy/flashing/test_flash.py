@@ -243,6 +243,11 @@ def test_a_board_blinks_on_request(a1):
     )
 
 
+def test_selftest_finds_a_mote_by_any_spelling_that_the_trial_accepts(a1):
+    trial, _ = a1
+    assert "It blinked" in beliefwire("selftest", trial.path, "--mote", "a1\N{NO-BREAK SPACE}", "--blink")
+
+
 def test_a_busy_port_gets_its_remedy_while_the_others_go_on(a1, plug):
     trial, board = a1
     with opened_port(plug().device):
