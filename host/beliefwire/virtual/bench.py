@@ -20,7 +20,6 @@ from beliefwire.deploy.usb.ports import VIRTUAL_VARIABLE
 from beliefwire.errors import InputError
 from beliefwire.formats.boards.chips import CHIPS
 from beliefwire.runtimes.micropython import MicroPython
-from beliefwire.virtual.agenda import Agenda
 from beliefwire.virtual.air import Air, AirSettings, Transmission
 from beliefwire.virtual.board import Board, Shared
 from beliefwire.virtual.bootloader import BootloaderServer
@@ -35,15 +34,15 @@ Result = TypeVar("Result")
 class _Radios:
     """Joins the boards to the air, each under its index."""
 
-    def __init__(self, boards: list[Board], settings: AirSettings, seed: int) -> None:
-        self.agenda = Agenda()
-        self.air = Air(self.agenda, settings, self, lambda purpose: Random(f"{purpose} {seed}"))
+    def __init__(self, boards: list[Board], timeline: Timeline, settings: AirSettings, seed: int) -> None:
+        self._timeline = timeline
+        self.air = Air(timeline, settings, self, lambda purpose: Random(f"{purpose} {seed}"))
         self._boards = boards
 
     def transmit(self, board: Board, channel: str, data: bytes, airtime_us: int) -> None:
         sent = Transmission(self._boards.index(board), channel, data, airtime_us)
         # Ties go by board, not by whose process happened to answer first.
-        self.agenda.at(self.agenda.now_us, self.air.send, sent, rank=1 + sent.sender)
+        self._timeline.at(self._timeline.now_us, self.air.send, sent, rank=1 + sent.sender)
 
     def listeners(self) -> range:
         return range(len(self._boards))
@@ -152,12 +151,11 @@ class Bench:
         return asyncio.run_coroutine_threadsafe(act(), self._loop).result()
 
     def _start(self, bootloaders: BootloaderServer, air: AirSettings, real_time: bool, seed: int) -> None:
-        radios = self._radios = _Radios(self._boards, air, seed)
-        timeline = self.call(lambda: Timeline(self._boards, radios.agenda, real_time))
+        timeline = self.call(lambda: Timeline(self._boards, real_time))
+        self._radios = _Radios(self._boards, timeline, air, seed)
         self.start_utc_s = time.time()
-        self._shared = Shared(
-            MicroPython().executable, bootloaders, timeline, radios.transmit, self._free_link
-        )
+        executable = MicroPython().executable
+        self._shared = Shared(executable, bootloaders, timeline, self._radios.transmit, self._free_link)
         self._loop.set_exception_handler(lambda _, context: self._fail(context.get("exception")))
 
     def _stop(self) -> None:

@@ -24,13 +24,12 @@ class Sleeper(Protocol):
     def resume(self) -> None: ...
 
 
-class Timeline:
+class Timeline(Agenda):
     """Without `real_time` it moves only when told to, or while a host waits for a board."""
 
-    def __init__(self, sleepers: Sequence[Sleeper], agenda: Agenda, real_time: bool) -> None:
-        self.now_us = 0
+    def __init__(self, sleepers: Sequence[Sleeper], real_time: bool) -> None:
+        super().__init__()
         self._sleepers = sleepers
-        self._agenda = agenda
         self._loop = asyncio.get_running_loop()
         self._real_time = real_time
         self._limit_us = 0
@@ -47,13 +46,13 @@ class Timeline:
     def advance(self) -> None:
         """Call whenever a board has stopped computing."""
         while not any(each.is_computing for each in self._sleepers):
-            self._agenda.run_until(self.now_us)
+            self.run_until(self.now_us)
             wakes = [(wake_us, each) for each in self._sleepers if (wake_us := each.wake_us) is not None]
             awaited_us = [wake_us for wake_us, each in wakes if each.is_awaited and not self._real_time]
             limit_us = max(self.now_us, self._limit_us, *awaited_us)
-            next_us = min([self._agenda.next_us() or math.inf, *(wake_us for wake_us, _ in wakes)])
+            next_us = min([self.next_us() or math.inf, *(wake_us for wake_us, _ in wakes)])
             if next_us > limit_us:
-                self.now_us = self._agenda.now_us = limit_us
+                self.now_us = limit_us
                 if self._on_arrival:
                     self._on_arrival()
                     self._on_arrival = None

@@ -49,7 +49,9 @@ class _Storm:
 
     def run_until(self, time_us: int) -> None:
         self._rack.call("run_until", time_us)
-        self._take_news()
+        for sighting in self._rack.seen:
+            self.trace.note(sighting)
+        self._rack.seen.clear()
 
     def strike(self, event: Event) -> bool:
         """Returns whether it found something to strike."""
@@ -87,11 +89,6 @@ class _Storm:
         seen.stored_log += self._rack.call_board(mote, "stored_log")
         self._rack.call_board(mote, "reflash", files, _FLASH_BLOCKS)
         seen.erasures += 1
-
-    def _take_news(self) -> None:
-        for sighting in self._rack.seen:
-            self.trace.note(sighting)
-        self._rack.seen.clear()
 
 
 def _altered(sealed: bytes, rng: Random) -> bytes:

@@ -21,15 +21,17 @@ _SCALES_MV = {"centre": 1500, "prior": 4000, "jump": 500, "smooth": 100, "noise"
 _JOB_BEATS = 2  # in one of the campaign's, so that a partition can outlast the patience with a host
 _BELIEF = -1  # in place of a slot
 
+_Place = tuple[int, int]
+"""Where a message belongs: a node, with a child's slot or `_BELIEF`."""
+
 
 class _Step(NamedTuple):
-    """A message's place is a node, with a child's slot or `_BELIEF`. A leaf's belief has no place."""
-
     time_us: int
+    level: int
+    sweep: int
     inputs: list[Any]
-    taken: dict[tuple[int, int], bytes]
-    place: tuple[int, int] | None
-    result: bytes
+    taken: dict[_Place, bytes]
+    made: dict[_Place, bytes]
 
 
 def _set_up(rng: Random, band: Band, positions_m: Floats) -> Setup:
@@ -43,17 +45,18 @@ def _set_up(rng: Random, band: Band, positions_m: Floats) -> Setup:
     return Setup(tables, sensor, frame_bytes(_BITS), _JOB_BEATS * period_ms)
 
 
-def _steps(life: Life) -> Iterator[tuple[int, int, _Step]]:
-    """Each with its level and sweep."""
+def _steps(life: Life) -> Iterator[_Step]:
     for time_us, (sweep, level, _, inputs, result, _) in life.fields("step"):
         path = life.config["field"]["path"]
-        own = (path[level - 1][0], _BELIEF) if level else None
-        above = tuple(path[level][:2]) if level < len(path) else own
+        node = path[level - 1][0] if level else None  # a leaf has no number, and only logs its belief
+        as_belief = {(node, _BELIEF): result} if node else {}
         if sweep == DOWN:
-            taken = {above: inputs[0], (path[level][0], _BELIEF): inputs[1]}
+            parent, slot, _ = path[level]
+            taken, made = {(parent, slot): inputs[0], (parent, _BELIEF): inputs[1]}, as_belief
         else:
-            taken = {(own[0], slot): message for slot, message in enumerate(inputs)} if own else {}
-        yield level, sweep, _Step(time_us, inputs, taken, own if sweep == DOWN else above, result)  # type: ignore[arg-type]
+            taken = {(node, slot): message for slot, message in enumerate(inputs)} if node else {}
+            made = {tuple(path[level][:2]): result} if level < len(path) else as_belief
+        yield _Step(time_us, level, sweep, inputs, taken, made)
 
 
 def _recovery_us(trace: Trace) -> int | None:
@@ -61,25 +64,25 @@ def _recovery_us(trace: Trace) -> int | None:
     steps: list[_Step] = []
     for mote in trace.survivors:
         life = trace.motes[mote].lives[-1]
-        latest = {(level, sweep): step for level, sweep, step in _steps(life)}
-        if (0, UP) not in latest:
+        latest = {(step.level, step.sweep): step for step in _steps(life)}
+        new_readings = [values for time_us, (values,) in life.fields("reading") if time_us > trace.calm_us]
+        if (0, UP) not in latest or new_readings[-1:] != [latest[0, UP].inputs]:
             return None
         top = [0, *(level for _, (level,) in life.fields("hosting"))][-1]
-        root = len(life.config["field"]["path"])
-        needed = [(level, sweep) for level in range(top + 1) for sweep in (UP, DOWN) if level + sweep <= root]
-        new_readings = [values for time_us, (values,) in life.fields("reading") if time_us > trace.calm_us]
-        if not latest.keys() >= set(needed) or new_readings[-1:] != [latest[0, UP].inputs]:
+        needed = {(level, sweep) for level in range(top + 1) for sweep in (UP, DOWN)}
+        needed.discard((len(life.config["field"]["path"]), DOWN))  # the root's way up gives its belief
+        if not latest.keys() >= needed:
             return None
         steps += [latest[key] for key in needed]
-    results = [(step.place, step.result) for step in steps if step.place]
+    results = [each for step in steps for each in step.made.items()]
     made = dict(results)
     is_whole = all(made.get(place, b"") == message for step in steps for place, message in step.taken.items())
     return max(step.time_us for step in steps) if is_whole and len(made) == len(results) else None
 
 
 def _misplaced(trace: Trace) -> Iterator[str]:
-    steps = [(mote, step) for mote, life in trace.lives() for _, _, step in _steps(life)]
-    made = {(step.place, step.result) for _, step in steps}
+    steps = [(mote, step) for mote, life in trace.lives() for step in _steps(life)]
+    made = {each for _, step in steps for each in step.made.items()}
     for mote, step in steps:
         for place, message in step.taken.items():
             if message and (place, message) not in made:
