@@ -15,6 +15,7 @@ _TURNS = 5  # in a beat
 _READINGS = 8  # in a beat
 _NOISE_MV = 20
 _PATIENCES = 2  # to recover in: a mote may wait out one, and then the round may have to start again
+_LEARNING_MS = 120_000  # a round's 500 passes, on the slowest boards
 
 
 def _set_up(rng: Random, band: Band, positions_m: Floats) -> Setup:
@@ -26,14 +27,8 @@ def _set_up(rng: Random, band: Band, positions_m: Floats) -> Setup:
     beat_ms = _TURNS * turn_ms(config)
     table |= {"learn_ms": 2 * beat_ms, "report_ms": beat_ms}
     sensor = {"kind": "adc", "inputs": [1, 2], "period_ms": beat_ms // _READINGS}
-    return Setup(
-        [table] * len(positions_m),
-        sensor,
-        size,
-        beat_ms,
-        _NOISE_MV,
-        _PATIENCES * patience_ms(config) // beat_ms,
-    )
+    recovery_beats = (_PATIENCES * patience_ms(config) + _LEARNING_MS) // beat_ms
+    return Setup([table] * len(positions_m), sensor, size, beat_ms, _NOISE_MV, recovery_beats)
 
 
 def _recovery_us(trace: Trace) -> int | None:
