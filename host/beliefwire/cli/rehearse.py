@@ -13,6 +13,7 @@ from beliefwire.rehearsal.day import StepError
 from beliefwire.rehearsal.play import play, serve
 from beliefwire.rehearsal.scene import MAX_BOARDS
 from beliefwire.trial import load_trial
+from beliefwire.virtual.bench import check_bench_needs
 
 _ANCHORS = 6
 
@@ -50,6 +51,7 @@ def rehearse(
     radios = [radio] if radio else ["lora", "espnow"]
     if trial:
         load_trial(trial)  # so that a bad one leaves no folder
+    check_bench_needs()
     claim_folder(out)
     if by_hand:
         serve(out, trial, radios[0], anchors or _ANCHORS, seed)

@@ -30,7 +30,6 @@ def test_a_log_that_will_fill_is_no_go_and_start_says_what_is_lost(
 ):
     """At 80 bits the status has no room for the log's."""
     limit_logs(monkeypatch, {number: limit_bytes})
-    field.set_air(carrier_sense=False)  # with it, a log can fill a little sooner than is promised
     field.path.with_name("model.toml").write_text('version = 1\n[rssi]\n[motion]\nkind = "random_walk"')
     field.lay_out(TRIANGLE, hours=2, track={"bits": bits, "model": "model.toml"})
     loss = rf"a{number}: its log has room for about (\d+) s, so .* of the planned 2 h would be lost"

@@ -72,7 +72,9 @@ def traffic(
     frames_per_s = min(readings_per_s, 1000 / turn_ms, 1000 * anchor_count / period_ms(radio, size))
     readings = [[1000, -10_000]] * min(round(readings_per_s / frames_per_s), _MOST_READINGS_IN_A_STEP)
     step = ["step", 60_000, bytes(size), 1000, readings, 0, bytes(size), [1 << 20] * 7]
-    return Traffic(frames_per_s, record_bytes(step))
+    # A beacon sets all anchors stepping at once. Where no turns keep them apart, all but one must step again.
+    is_raced = radio["kind"] == "espnow" and file.sensor.kind == "beacon_rssi"
+    return Traffic(frames_per_s, record_bytes(step) * (2 - 1 / anchor_count if is_raced else 1))
 
 
 def _model(anchors: list[Mote], path: Path | None) -> Model:
