@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from beliefwire.cli.options import one_of, out_option, recording_argument, refuse_nan
+from beliefwire.cli.options import number_option, one_of, out_option, recording_argument
 from beliefwire.cli.replaying import condition_options, show_replay
 from beliefwire.jobs.codebook.settings import AT_THE_END_S, KERNELS, METHODS, MOST_CODEWORDS, SCALES, Choices
 
@@ -23,16 +23,14 @@ _USUAL = Choices()
     default=_USUAL.scale,
     help="Z-scores for each feature, or one common scale. auto: common if the spreads are within 2 to 1.",
 )
-@click.option(
+@number_option(
     "--learn-s",
     type=click.FloatRange(0, AT_THE_END_S),
-    callback=refuse_nan,
     help="Learn this far into the recording, then report indices and follow drift.  [default: at its end]",
 )
-@click.option(
+@number_option(
     "--range-m",
     type=click.FloatRange(0),
-    callback=refuse_nan,
     help="The radio's range.  [default: 1.5 times the least that connects motes.csv]",
 )
 @click.option(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from beliefwire.cli.options import port_option, refuse_nan, trial_argument, truth_ahead_option
+from beliefwire.cli.options import number_option, port_option, trial_argument, truth_ahead_option
 from beliefwire.deploy.collecting.download import download_all, ports_to_read
 from beliefwire.deploy.collecting.finish import finish
 from beliefwire.deploy.collecting.listener import Listener
@@ -24,12 +24,7 @@ from beliefwire.trial import load_trial
 )
 @port_option
 @click.option("--listen", is_flag=True, help="Instead of downloading, record the consoles until Ctrl-C.")
-@click.option(
-    "--seconds",
-    type=click.FloatRange(0, min_open=True),
-    callback=refuse_nan,
-    help="Listen for only this long.",
-)
+@number_option("--seconds", type=click.FloatRange(0, min_open=True), help="Listen for only this long.")
 @click.option("--erase", is_flag=True, help="Erase each board's log once its copy is verified.")
 @click.option(
     "--run",

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from beliefwire.api.codec import METHODS
-from beliefwire.cli.options import one_of, out_option, recording_argument, refuse_nan
+from beliefwire.cli.options import number_option, one_of, out_option, recording_argument
 from beliefwire.cli.replaying import condition_options, show_replay
 from beliefwire.jobs.field.settings import DEFAULT_BITS
 from beliefwire.trial import load_trial
@@ -26,9 +26,7 @@ from beliefwire.trial import load_trial
 @click.option(
     "--trial", type=click.Path(path_type=Path), help="Take its scales.  [default: fit them to the recording]"
 )
-@click.option(
-    "--range-m", type=click.FloatRange(0), callback=refuse_nan, help="The radio's range.  [default: no limit]"
-)
+@number_option("--range-m", type=click.FloatRange(0), help="The radio's range.  [default: no limit]")
 @condition_options
 @out_option
 def field(trial: Path | None, **options: Any) -> None:

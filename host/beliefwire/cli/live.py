@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from beliefwire.cli.options import gateway_option, refuse_nan
+from beliefwire.cli.options import gateway_option, number_option
 from beliefwire.control.live.server import serving
 from beliefwire.deploy.usb.capture import noticing_signals
 from beliefwire.formats.runs.run import open_run
@@ -22,9 +22,7 @@ _LAST_LOOK_S = 1.2  # for the page to fetch which motes are done
 @click.argument("source", metavar="[TRIAL|RUN]", type=click.Path(path_type=Path), default="trial.toml")
 @gateway_option
 @click.option("--http-port", type=click.IntRange(1024, 65535), help="The page's.  [default: any free one]")
-@click.option(
-    "--seconds", type=click.FloatRange(0, min_open=True), callback=refuse_nan, help="End after this long."
-)
+@number_option("--seconds", type=click.FloatRange(0, min_open=True), help="End after this long.")
 def live(source: Path, port: str | None, http_port: int | None, seconds: float | None) -> None:
     """Show a TRIAL's (trial.toml) belief and motes on a local page, with start, stop and roll call.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ def refuse_nan(_context: click.Context, _parameter: click.Parameter, value: floa
     if value is not None and not math.isfinite(value):
         raise click.BadParameter("it must be a finite number")
     return value
+
+
+number_option = partial(click.option, callback=refuse_nan)
 
 
 def list_option(
@@ -47,11 +51,10 @@ gateway_option = click.option("--port", help="The gateway's serial port.  [defau
 out_option = click.option(
     "--out", type=click.Path(path_type=Path), required=True, help="A new or empty folder for the results."
 )
-truth_ahead_option = click.option(
+truth_ahead_option = number_option(
     "--truth-ahead",
     "ahead_s",
     type=float,
-    callback=refuse_nan,
     help="By how many seconds its clock is ahead.  [default: estimated]",
 )
 job_option = click.option(

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from beliefwire.cli.options import gateway_option, refuse_nan, trial_argument, truth_ahead_option
+from beliefwire.cli.options import gateway_option, number_option, trial_argument, truth_ahead_option
 from beliefwire.cli.tables import plain_console, print_table
 from beliefwire.control import Network, open_network
 from beliefwire.control.changes import Failures
@@ -96,11 +96,10 @@ def stop(trial: Path, port: str | None, tries: int) -> None:
 
 @radio.command()
 @_gateway_options
-@click.option(
+@number_option(
     "--walk",
     "walk_s",
     type=click.FloatRange(min=0, min_open=True),
-    callback=refuse_nan,
     help="Also measure the beacon while it is carried for this many seconds.",
 )
 @click.option(

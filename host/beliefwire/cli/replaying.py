@@ -11,7 +11,7 @@ import click
 from click.core import ParameterSource
 
 from beliefwire import jobs
-from beliefwire.cli.options import one_of, refuse_nan, runtime_option, step_option
+from beliefwire.cli.options import number_option, one_of, runtime_option, step_option
 from beliefwire.formats.configuration.radios import RADIO_KINDS
 from beliefwire.jobs.replaying import Request
 from beliefwire.virtual.emulator.session import Conditions
@@ -20,12 +20,8 @@ _CONDITION_OPTIONS = [
     click.option(
         "--radio", type=one_of(*RADIO_KINDS), default="espnow", help="LoRa is EU868 at SF7, 1% duty."
     ),
-    click.option(
-        "--loss",
-        type=click.FloatRange(0, 1),
-        default=0.0,
-        callback=refuse_nan,
-        help="The chance that a mote misses a frame.",
+    number_option(
+        "--loss", type=click.FloatRange(0, 1), default=0.0, help="The chance that a mote misses a frame."
     ),
     step_option,
     click.option(
