@@ -161,6 +161,7 @@ def test_the_examples_in_the_field_make_a_day_on_virtual_boards(reader, tmp_path
         for example in others:
             outing.try_out(example)
     assert "\nUSABLE" in outing.said["collect --out meadow-1"]
-    assert json.loads(Path("meadow-1", "summary.json").read_text())["rmse_m"] < 5  # the site is 30 m wide
+    # Days differ by chance, from 3.3 to 5.2 m. Guessing the site's centre errs by the walker's reach.
+    assert json.loads(Path("meadow-1", "summary.json").read_text())["rmse_m"] < 6.5
     assert reader.names["failures"] == {}
     assert Path("curve", "curve.svg").exists() and Path("figures", "track.gpx").exists()
