@@ -80,6 +80,7 @@ class Listener:
     def __exit__(self, *exception: object) -> None:
         while self._attached:
             self._attached.popitem()[1].close()
+        self._clock.sleep(_POLL_S)  # a port that is opened again at once may never be seen to close
 
     def _running(self) -> list[RecordedPort]:
         return [each for each in self._attached.values() if not each.last_printed.endswith(_PROMPT)]
