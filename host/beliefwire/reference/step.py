@@ -21,9 +21,9 @@ MOST_SOFTENING = 12
 MOST_SPAN_WIDTHS = 64
 SILENT_NEWS_BITS = 0.025
 SILENT_AGE_S = 1.0
+STRETCH_DOUBT = 3
 
 _FORGET_S = 120.0
-_STRETCH_DOUBT = 3
 _LOST_DOUBT = 14
 _LEAST_SLOPE_DISTANCE_M = 1.0
 
@@ -131,7 +131,7 @@ def is_forgotten(age_s: float, doubt: int) -> bool:
 
 
 def stretch_if_doubted(start: Mixture, doubt: int) -> Mixture:
-    if doubt < _STRETCH_DOUBT:
+    if doubt < STRETCH_DOUBT:
         return start
     stretch = np.array([2, 2, 1, 1])[: start.means.shape[1]]
     return replace(start, covariances=start.covariances * np.outer(stretch, stretch))

@@ -14,6 +14,7 @@ from bw_shared.mixture import GRID_BITS
 from bw_shared.track.motion import VELOCITY_SHIFT
 
 DEFAULT_BITS = 200
+LINE_BREADTH = 0.05  # anchors that spread less across their line than this share of its length stand in it
 PARTICLES = 256
 # With less, a reading changes the belief by less than a message can carry, and no ring or arc ever forms.
 LEAST_TRUST = 0.2

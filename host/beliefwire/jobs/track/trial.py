@@ -12,7 +12,7 @@ from beliefwire.formats.toml import AnyCase, Section
 from beliefwire.formats.trial.parts import JobSetup, Mote, Traffic, TrialHooks, record_bytes
 from beliefwire.formats.trial.schema import TrialFile
 from beliefwire.formats.trial.survey import breadth
-from beliefwire.jobs.track.settings import DEFAULT_BITS, Box, track_settings
+from beliefwire.jobs.track.settings import DEFAULT_BITS, LINE_BREADTH, Box, track_settings
 from beliefwire.reference.sensor import SensorKind
 from bw_shared.airtime import airtime_ms, period_ms
 from bw_shared.rng import Rng
@@ -21,7 +21,6 @@ from bw_shared.track.turns import Turns
 
 LEAST_ANCHORS = 3
 
-_LINE_BREADTH = 0.05
 _NARROW_BREADTH = 0.2
 _STEP_MS = 100  # a guess at a board; `selftest` measures it
 _MOST_READINGS_IN_A_STEP = 8
@@ -98,7 +97,7 @@ def _check_layout(anchors: list[Mote]) -> list[str]:
         if (other := first_at.setdefault(anchor.position_m, anchor.name)) != anchor.name:
             raise InputError(f"{other!r} and {anchor.name!r} have the same position")
     share = breadth(np.array([anchor.position_m for anchor in anchors]))
-    if share < _LINE_BREADTH:
+    if share < LINE_BREADTH:
         raise InputError(
             "the anchors stand in a line, so a target on one side cannot be told from its mirror image "
             "on the other. Move one well off the line."

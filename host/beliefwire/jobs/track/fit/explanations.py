@@ -23,6 +23,7 @@ _UNITS = {
     0.01: "the positions in centimetres",
     0.001: "the positions in millimetres",
 }
+_ROUGH_FACTORS = (1.0, 0.6, 1.5, 5.0, *_UNITS)  # from which the search starts
 _MILD_FACTOR = 1.25  # a sensor's own scale is within this
 _MOST_SUSPECTS = 4
 _GROSS_SHIFT_RADII = 0.2
@@ -92,8 +93,8 @@ def _least(changed: Callable[[float], Ranges], low: float, high: float) -> float
     return float(found.x)
 
 
-def _best_factor(ranges: Ranges, near: tuple[float, ...] = (1.0, 0.6, 1.5, 5.0, *_UNITS)) -> float:
-    rough = min(near, key=lambda factor: replace(ranges, factor=factor).located().disagreement_m)
+def _best_factor(ranges: Ranges) -> float:
+    rough = min(_ROUGH_FACTORS, key=lambda factor: replace(ranges, factor=factor).located().disagreement_m)
     return _least(lambda factor: replace(ranges, factor=factor), rough / _MILD_FACTOR, rough * _MILD_FACTOR)
 
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from beliefwire.api.mixture import Floats
 from beliefwire.jobs.track.fit.evidence import Beliefs, Flags, Site, distances_m
+from beliefwire.jobs.track.settings import LINE_BREADTH
 from beliefwire.results.fit import Finding
 
 _MOST_AMBIGUOUS_SHARE = 0.25
 _LEAST_SITE_RADIUS_M = 0.1
 # A belief this much wider across the line than along it, and than the site, is two places and not one.
 _SPLIT_RATIO, _SPLIT_RADII = 3.0, 0.2
-_LINE_BREADTH = 0.05  # of its length
 _REMEDY = "Keep three or more within reach, and move one well off the line through the others."
 
 
@@ -30,7 +30,7 @@ def check_twins(site: Site, beliefs: Beliefs, in_reach: Flags, noise: float) -> 
     centres_m = shares @ anchors_m[:, :2]
     about_m = anchors_m[:, :2] - centres_m[:, None]
     extents_m2, directions = np.linalg.eigh(np.einsum("km,kmi,kmj->kij", shares, about_m, about_m))
-    normals, is_thin = directions[..., 0], extents_m2[:, 0] <= _LINE_BREADTH**2 * extents_m2[:, 1]
+    normals, is_thin = directions[..., 0], extents_m2[:, 0] <= LINE_BREADTH**2 * extents_m2[:, 1]
     away_m = beliefs.means_m - centres_m
     mirrored_m = beliefs.means_m - 2 * (away_m * normals).sum(axis=1, keepdims=True) * normals
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from beliefwire.jobs.track.fit.evidence import Beliefs, Site, squared_deviations
 from beliefwire.jobs.track.fit.residuals import travel_m
-from beliefwire.reference.step import is_forgotten
+from beliefwire.reference.step import STRETCH_DOUBT, is_forgotten
 from beliefwire.results.fit import Finding
 
-_SEARCHING_DOUBT = 3  # from here on the motes stretch their belief
 _MOST_LOST_SHARE = 0.15
 _LONGEST_HELD_S = 5.0  # a longer pause in the readings is not time spent lost
 _LEAP_S = 1.0
@@ -34,7 +33,7 @@ def measure_steadiness(site: Site, beliefs: Beliefs) -> Steadiness:
     allowed_m2 = travel_m(site, taken_s)[:, None, None] ** 2 * np.eye(2)
     leaps = squared_deviations(moves_m, earlier.covariances_m2 + later.covariances_m2 + allowed_m2)
     return Steadiness(
-        lost_share=float(np.average(beliefs.doubts[:-1] >= _SEARCHING_DOUBT, weights=held_s)),
+        lost_share=float(np.average(beliefs.doubts[:-1] >= STRETCH_DOUBT, weights=held_s)),
         restarts=sum(map(is_forgotten, ages_s.tolist(), beliefs.doubts[:-1].tolist())),
         leaping_share=float(np.average(leaps > _LEAP_DEVIATIONS**2, weights=held_s)),
         speed_m_s=float(np.quantile(np.linalg.norm(moves_m, axis=1) / np.maximum(taken_s, _LEAP_S), 0.75)),
