@@ -34,3 +34,7 @@ def test_a_greedy_sender_that_reboots_fills_but_never_exceeds_one_percent_of_an_
     )
     assert 32_000 < busiest_ms <= 36_000
     assert not account.allows(10**9, 56)
+
+
+def test_an_espnow_frame_takes_its_preamble_and_a_microsecond_a_bit():
+    assert airtime_us({"kind": "espnow"}, 33 - SEAL_BYTES) == 192 + 8 * (43 + 33)

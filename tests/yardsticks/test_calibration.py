@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from beliefwire.bench import central
 from beliefwire.errors import InputError
 from beliefwire.formats.recording import load_tracking_recording
 from beliefwire.jobs.track.calibration.calibrate import calibrate
@@ -41,6 +42,15 @@ def test_calibrated_motes_track_well_with_honest_regions(
     accuracy = track(recording, tmp_path, model_of(calibration), seed=seed).accuracy
     assert accuracy.rmse_m < limit_m
     assert coverages[0] <= accuracy.coverage(0.9) <= coverages[1]
+
+
+def test_plaza2s_calibrated_model_beats_the_yardstick_in_a_float_filter():
+    """The motes' limit there is wider than the yardstick, unlike on the other earlier recordings."""
+    recording = load_tracking_recording(SHARED / "recordings" / "plaza2")
+    times_s = recording.times_s
+    errors_m = central.track(recording, model_of("plaza2"), 2000, 1) - recording.truth.at(times_s)[:, :2]
+    scored = recording.truth.covers(times_s) & (times_s > times_s[0] + 10)
+    assert (errors_m[scored] ** 2).sum(axis=1).mean() ** 0.5 < 0.81
 
 
 @pytest.mark.parametrize("spots", [[1], [2], [3], [1, 2, 3]], ids=str)
